@@ -1,0 +1,86 @@
+"""The `clearwood` command. Each subcommand is a module, imported only when it is asked for."""
+
+import argparse
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from clearwood.core.errors import ClearwoodError, suggest
+from clearwood.core.progress import always_announce_compiling
+from clearwood.core.version import VERSION
+
+# A command's module has `declare(parser, words)`, which adds its options, and `run(options)`.
+COMMANDS = {
+    "fit": "Learn a model from a table, print it and score it on held-out rows.",
+    "predict": "Apply a saved model to a table.",
+    "describe": "Show how a table is read, column by column.",
+    "show": "Print or draw a saved model.",
+    "export": "Write a saved model as SQL, Python, PMML or DOT.",
+    "evaluate": "Score a learner on held-out rows, or a saved model on a new table.",
+    "compare": "Score several learners on the same folds.",
+    "curve": "Show how the score changes with rows, size or a setting.",
+    "cluster": "Find groups of similar rows and describe them.",
+    "associate": "Find items or values that occur together.",
+}
+USER_MISTAKE = 2
+INTERRUPTED = 130
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ClearwoodError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
+
+
+def main(words: Sequence[str]) -> int:
+    """Run one command and return its exit status."""
+    try:
+        if not words or words[0] in ("-h", "--help", "help"):
+            print(_overview())
+        elif words[0] == "--version":
+            print(f"clearwood {VERSION}")
+        else:
+            _run_command(words[0], words[1:])
+    except ClearwoodError as mistake:
+        print(f"clearwood: {mistake}", file=sys.stderr)
+        return USER_MISTAKE
+    except SystemExit:  # argparse has printed a command's help
+        pass
+    return 0
+
+
+def run() -> NoReturn:
+    always_announce_compiling.set()
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8")
+    try:
+        status = main(sys.argv[1:])
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        print("\nclearwood: interrupted.", file=sys.stderr, flush=True)
+        os._exit(INTERRUPTED)  # a normal exit would wait for threads that are inside kernels
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        os._exit(0)
+    sys.exit(status)
+
+
+def _run_command(name: str, words: Sequence[str]) -> None:
+    if name not in COMMANDS:
+        raise ClearwoodError(f"There is no command {name!r}. {suggest(name, COMMANDS)}")
+    command = importlib.import_module(f"clearwood.cli.{name}")
+    parser = Parser(prog=f"clearwood {name}", description=COMMANDS[name], allow_abbrev=False)
+    command.declare(parser, words)
+    command.run(parser.parse_intermixed_args(words))
+
+
+def _overview() -> str:
+    commands = "\n".join(f"  {name:<10} {summary}" for name, summary in COMMANDS.items())
+    return (
+        "usage: clearwood COMMAND [OPTIONS]\n\n"
+        "Small models that people can read, learned from tables as they come.\n\n"
+        f"commands:\n{commands}\n\n"
+        "Try `clearwood fit example:loans`, and `clearwood COMMAND --help` for a command's options."
+    )

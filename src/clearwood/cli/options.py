@@ -1,0 +1,104 @@
+"""Options that several commands share, most of them derived from settings."""
+
+import argparse
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from clearwood.core.errors import DataError, SettingError
+from clearwood.core.names import LEARNERS, learner_class, learner_classes
+from clearwood.core.settings import settings_of
+from clearwood.model.learner import Learner
+from clearwood.table.dataset import Dataset, prepare
+from clearwood.table.reading.options import ReadOptions
+from clearwood.table.schema import Task
+from clearwood.table.table import Table
+
+
+def add_settings(parser: argparse.ArgumentParser, title: str, owners: Iterable[type]) -> None:
+    """One option for each setting of these dataclasses."""
+    group = parser.add_argument_group(title)
+    unique = {s.name: s for owner in reversed(list(owners)) for s in settings_of(owner) if not s.python_only}
+    for name, declared in unique.items():
+        flag, summary = "--" + name.replace("_", "-"), declared.help.replace("%", "%%")
+        if declared.default not in (None, False, ()):
+            summary += f" Default: {declared.default}."
+        if declared.forms[0] is bool:
+            action: Any = "store_true" if declared.default is False else argparse.BooleanOptionalAction
+            group.add_argument(flag, action=action, default=argparse.SUPPRESS, help=summary)
+        else:
+            shape = "|".join(declared.choices) or "VALUE"
+            group.add_argument(flag, metavar=shape, default=argparse.SUPPRESS, help=summary)
+
+
+def chosen_settings(options: argparse.Namespace, owner: type) -> dict[str, Any]:
+    """The settings of one dataclass that the user gave, converted from text."""
+    given = vars(options)
+    return {
+        s.name: s.from_text(given[s.name]) if isinstance(given[s.name], str) else given[s.name]
+        for s in settings_of(owner)
+        if s.name in given and not s.python_only
+    }
+
+
+def peek(words: Sequence[str], flag: str, default: str) -> str:
+    """An option's value before the full parse, since it decides which other options exist."""
+    early = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    early.add_argument(flag, dest="value", nargs="?", default=default, const=default)
+    return str(early.parse_known_args(words)[0].value)
+
+
+def add_data(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", metavar="DATA", help="A table's file, - for standard input, or example:NAME.")
+    add_settings(parser, "reading the table", [ReadOptions])
+
+
+def add_target(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--target", metavar="COLUMN", help="The column to predict, unless the file declares it."
+    )
+    parser.add_argument(
+        "--task", choices=["classification", "regression"], help="Overrides the guess from the target."
+    )
+    parser.add_argument("--weights", metavar="COLUMN", help="A column of row weights.")
+
+
+def add_learner(parser: argparse.ArgumentParser, words: Sequence[str]) -> None:
+    summary = f"One of {', '.join(LEARNERS)}. With --help, its settings are listed. Default: tree."
+    parser.add_argument("--learner", metavar="NAME", default="tree", help=summary)
+    name = peek(words, "--learner", "tree")
+    add_settings(parser, f"settings of the learner {name!r}", learner_classes(name).values())
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="Print the result as JSON.")
+
+
+def read_table(options: argparse.Namespace) -> Table:
+    from clearwood.table.reading.read import read
+
+    return read(options.data, **chosen_settings(options, ReadOptions))
+
+
+def read_dataset(options: argparse.Namespace, table: Table) -> Dataset:
+    """The table with its target, for the task that the user, the learner or the target implies."""
+    if options.target is None and table.target is None:
+        raise DataError(
+            f"Name the column to predict with --target. The columns are {', '.join(table.names[:30])}."
+        )
+    tasks = list(learner_classes(options.learner)) if hasattr(options, "learner") else []
+    task: Any = options.task or ("regression" if tasks == ["regression"] else None)
+    return prepare(table, options.target, options.weights, task=task)
+
+
+def build_learner(options: argparse.Namespace, task: Task) -> Learner:
+    owner = learner_class(options.learner, task)
+    settings = chosen_settings(options, owner)
+    for other in learner_classes(options.learner).values():
+        for name in {s.name for s in settings_of(other) if not s.python_only} & vars(
+            options
+        ).keys() - settings.keys():
+            raise SettingError(
+                f"--{name.replace('_', '-')} does not apply to {task}. Leave it out, or set --task."
+            )
+    learner: Learner = owner(**settings)
+    return learner

@@ -1,0 +1,1 @@
+"""What every part needs: errors, settings, kernels, threads and small shared maths."""

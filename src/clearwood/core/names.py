@@ -1,0 +1,60 @@
+"""The one table of names. Each entry is a `module:attribute` path that is imported on first use."""
+
+import importlib
+from typing import Any, NamedTuple
+
+from clearwood.core.errors import SettingError, suggest
+
+
+class Learners(NamedTuple):
+    """What `--learner NAME` means for each task."""
+
+    classification: str | None = None
+    regression: str | None = None
+
+
+LEARNERS: dict[str, Learners] = {
+    # trees
+    "tree": Learners("trees.learners:ClassificationTree", "trees.learners:RegressionTree"),
+    # classic trees
+    # rules and ensembles
+    # additive models and networks
+    # neighbours
+}
+
+# The `kind` of a model file, and the class that reads it.
+MODELS: dict[str, str] = {
+    # trees
+    "tree": "trees.model:TreeModel",
+    # classic trees
+    # rules and ensembles
+    # additive models and networks
+    # neighbours
+    # clusters
+}
+
+# For each kind of model that can be exported, the function that lowers it to the expression form.
+LOWERINGS: dict[str, str] = {}
+
+# Notebook display, which lives in a layer above the objects that it shows.
+NOTEBOOK_HTML = "views.notebook:to_html"
+
+
+def resolve(path: str) -> Any:
+    module, attribute = path.split(":")
+    return getattr(importlib.import_module(f"clearwood.{module}"), attribute)
+
+
+def learner_classes(name: str) -> dict[str, Any]:
+    """The learner classes that go by this name, by task."""
+    if name not in LEARNERS:
+        raise SettingError(f"There is no learner named {name!r}. {suggest(name, LEARNERS)}")
+    return {task: resolve(path) for task, path in LEARNERS[name]._asdict().items() if path}
+
+
+def learner_class(name: str, task: str) -> Any:
+    classes = learner_classes(name)
+    if task not in classes:
+        able = ", ".join(other for other, entry in LEARNERS.items() if getattr(entry, task))
+        raise SettingError(f"The learner {name!r} does not do {task}. These do: {able}.")
+    return classes[task]

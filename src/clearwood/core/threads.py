@@ -1,0 +1,105 @@
+"""Running kernels side by side. Results come back in order, so the thread count changes nothing."""
+
+import functools
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_budget: ContextVar[int | None] = ContextVar("budget", default=None)
+_abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def thread_count() -> int:
+    """The threads that the current piece of work may use."""
+    return _budget.get() or core_count()
+
+
+@contextmanager
+def thread_limit(n_jobs: int | None) -> Iterator[None]:
+    """Use at most `n_jobs` threads inside: None or -1 for all cores, -2 for all but one."""
+    outer = _budget.get()
+    if n_jobs:
+        wanted = n_jobs if n_jobs > 0 else max(1, core_count() + 1 + n_jobs)
+        token = _budget.set(min(wanted, outer or wanted))
+    else:
+        token = _budget.set(outer)
+    try:
+        yield
+    finally:
+        _budget.reset(token)
+
+
+def checkpoint() -> None:
+    """Stop here if the parallel work that this belongs to failed or was interrupted."""
+    abandoned = _abandoned.get()
+    if abandoned is not None and abandoned.is_set():
+        raise CancelledError
+
+
+def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """Apply the function to each item. Nested calls share the threads rather than add to them."""
+    work = list(items)
+    n_threads = min(thread_count(), len(work)) if len(work) > 1 else 1
+    results: list[Any] = [None] * len(work)
+    turns = iter(range(len(work)))
+
+    def take_turns() -> None:
+        for turn in turns:
+            checkpoint()
+            results[turn] = function(work[turn])
+
+    if n_threads == 1:
+        take_turns()
+    else:
+        _run_together(take_turns, n_threads)
+    return results
+
+
+def spans(n_items: int, size: int) -> list[slice]:
+    """Cut a range into slices of a fixed size."""
+    return [slice(start, min(start + size, n_items)) for start in range(0, n_items, size)]
+
+
+def _run_together(job: Callable[[], None], n_threads: int) -> None:
+    abandoned = _abandoned.get() or threading.Event()
+    share = thread_count() // n_threads
+    failures: list[BaseException] = []
+
+    def run() -> None:
+        _budget.set(share)
+        _abandoned.set(abandoned)
+        try:
+            job()
+        except BaseException as failure:
+            failures.append(failure)
+            abandoned.set()
+
+    others = [_pool(os.getpid()).submit(copy_context().run, run) for _ in range(n_threads - 1)]
+    try:
+        copy_context().run(run)
+        for other in others:
+            interrupted = any(isinstance(failure, KeyboardInterrupt) for failure in failures)
+            if not other.cancel() and not interrupted:
+                other.result()
+    except KeyboardInterrupt:
+        abandoned.set()
+        raise
+    if failures:
+        raise min(failures, key=lambda failure: isinstance(failure, CancelledError))
+
+
+@functools.cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One pool per process, since a pool inherited through fork has no threads."""
+    return ThreadPoolExecutor(max(core_count(), 4), thread_name_prefix="clearwood")

@@ -1,0 +1,1 @@
+"""The scikit-learn estimators, thin wrappers around the learners."""

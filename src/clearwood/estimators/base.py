@@ -1,0 +1,136 @@
+"""The scikit-learn contract, written once. An estimator takes its settings from its learner's fields."""
+
+import inspect
+import warnings
+from collections.abc import Callable
+from typing import Any, ClassVar, Concatenate, ParamSpec, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.exceptions import DataConversionWarning
+from sklearn.utils.validation import check_is_fitted
+
+from clearwood.core.arrays import Array, Floats
+from clearwood.core.errors import DataError
+from clearwood.core.settings import settings_of
+from clearwood.core.threads import thread_limit
+from clearwood.model.base import Model
+from clearwood.model.explanation import Explanation
+from clearwood.model.learner import Learner
+from clearwood.table.dataset import Dataset
+
+P = ParamSpec("P")
+
+
+def settings_from(learner: Callable[P, Learner]) -> Callable[Concatenate[Any, P], None]:
+    """An `__init__` with the learner's signature, which type checkers and `help()` both see."""
+    defaults = {declared.name: declared.default for declared in settings_of(learner)}
+
+    def __init__(self: Any, /, *positional: Any, **given: Any) -> None:
+        vars(self).update(defaults | signature.bind(self, *positional, **given).arguments)
+        del self.self
+
+    own = inspect.signature(learner).parameters
+    itself = inspect.Parameter("self", inspect.Parameter.POSITIONAL_OR_KEYWORD)
+    first, *rest = (own[name] for name in defaults)
+    # As in scikit-learn, the leading setting may be given without its name.
+    signature = inspect.Signature([itself, first.replace(kind=itself.kind), *rest])
+    vars(__init__).update(__signature__=signature, learner=learner)
+    return __init__
+
+
+class Estimator(BaseEstimator):
+    learner_class: ClassVar[type[Learner]]
+    model_: Any
+    n_jobs: int | None
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        learner = getattr(vars(cls).get("__init__"), "learner", None)
+        if learner is not None:
+            cls.learner_class = learner
+            listed = (f"{s.name} : default={s.default!r}\n    {s.help}" for s in settings_of(learner))
+            cls.__doc__ = "\n".join([inspect.getdoc(learner) or "", "", "Parameters", "----------", *listed])
+
+    def to_learner(self) -> Learner:
+        settings = {
+            declared.name: getattr(self, declared.name) for declared in settings_of(self.learner_class)
+        }
+        if isinstance(settings["random_state"], np.random.RandomState):
+            settings["random_state"] = int(settings["random_state"].randint(2**31))
+        return self.learner_class(**settings)
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Learn from any table. `y` and `sample_weight` are values, or the name of a column of `X`."""
+        learner = self.to_learner()
+        self._adopt(learner.fit(self._prepare(learner, X, y, sample_weight)))
+        return self
+
+    def predict(self, X: Any) -> Array:
+        """The answer for each row, in the target's own type."""
+        with thread_limit(self.n_jobs):
+            return self._model().predict(X)
+
+    def explain(self, X: Any) -> Explanation:
+        """The reasons for each row's answer."""
+        with thread_limit(self.n_jobs):
+            return self._model().explain(X)
+
+    @property
+    def feature_importances_(self) -> Floats:
+        model = self._model()
+        shares = model.importances()
+        if shares is None:
+            raise AttributeError(f"{type(self).__name__} has no feature_importances_")
+        by_name = dict(zip(model.schema.names, shares, strict=True))
+        return np.array([by_name.get(name, 0.0) for name in model.signature.given])
+
+    def _prepare(self, learner: Learner, X: Any, y: Any, sample_weight: Any) -> Dataset:
+        if learner.task and isinstance(y, np.ndarray) and y.shape[1:] == (1,):
+            message = "A column-vector y was passed when a 1d array was expected."
+            warnings.warn(message, DataConversionWarning, stacklevel=3)
+        with thread_limit(learner.n_jobs if isinstance(learner.n_jobs, int) else None):
+            return learner.prepare(X, y, sample_weight)
+
+    def _adopt(self, model: Model) -> None:
+        """Keep the model, and set the fitted attributes that scikit-learn expects."""
+        self.model_ = model
+        self.n_features_in_ = len(model.signature.given)
+        if model.signature.named:
+            self.feature_names_in_ = np.array(model.signature.given, object)
+        else:
+            vars(self).pop("feature_names_in_", None)
+        if model.classes:
+            self.classes_ = model.target.labels.copy()
+
+    def _model(self) -> Model:
+        if "model_" not in vars(self):
+            check_is_fitted(self, "model_")
+        return self.model_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+
+class Classifier(ClassifierMixin, Estimator):
+    def predict_proba(self, X: Any) -> Floats:
+        """The probability of each class for each row, in the order of `classes_`."""
+        with thread_limit(self.n_jobs):
+            return self._model().predict_proba(X)
+
+    def _prepare(self, learner: Learner, X: Any, y: Any, sample_weight: Any) -> Dataset:
+        data = super()._prepare(learner, X, y, sample_weight)
+        if data.n_classes > 2 and any(
+            isinstance(c, float) and not c.is_integer() for c in data.target.classes
+        ):
+            raise DataError(
+                f"Unknown label type: the target {data.target.name!r} is continuous. "
+                "Use a regressor, or give the classes as text."
+            )
+        return data
+
+
+class Regressor(RegressorMixin, Estimator):
+    pass

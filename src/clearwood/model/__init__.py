@@ -1,0 +1,1 @@
+"""What all models share: conditions, explanations, working, wording and the model file."""

@@ -1,0 +1,141 @@
+"""What every fitted model is and does."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from clearwood.core.arrays import Array, Floats
+from clearwood.core.errors import ClearwoodError, ModelFileError
+from clearwood.core.files import PathLike
+from clearwood.model.display import Displayed
+from clearwood.model.explanation import Coded, Explanation
+from clearwood.model.wording import listing, one_line
+from clearwood.model.working import Working
+from clearwood.table.frames import conform
+from clearwood.table.schema import Schema, Signature, Target
+from clearwood.table.table import Table
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Model(Displayed, ABC):
+    """An immutable fitted model. Its fields, apart from `working`, are its model file.
+
+    The public methods take any frame or array. A family implements the others, which take a table
+    that already has the model's schema. A model without a target answers with cluster numbers.
+    """
+
+    kind: ClassVar[str]
+    takes_infinity: ClassVar[bool] = False
+
+    signature: Signature
+    notes: tuple[str, ...] = ()
+    settings: dict[str, str] = field(default_factory=dict)
+    working: Working | None = None
+
+    @abstractmethod
+    def scores(self, table: Table) -> Floats:
+        """Class probabilities (rows by classes), or predicted numbers."""
+
+    @abstractmethod
+    def describe(self) -> str:
+        """The model itself as text."""
+
+    @abstractmethod
+    def check(self) -> None:
+        """Raise `ModelFileError` unless every shape and index is safe for kernels and for printing."""
+
+    @cached_property
+    def used(self) -> tuple[int, ...]:
+        """The columns that predictions depend on."""
+        return tuple(range(len(self.schema)))
+
+    def answers(self, table: Table) -> Array:
+        """Class codes, predicted numbers or cluster numbers."""
+        scores = self.scores(table)
+        return self.target.decide(scores) if self.classes else scores
+
+    def reasons(self, table: Table) -> dict[str, Array | Coded]:
+        """The columns of an explanation, starting with `prediction`."""
+        raise ClearwoodError(f"A model of kind {self.kind!r} has no explanation for single rows.")
+
+    def importances(self) -> Floats | None:
+        """How much each column of the schema matters, summing to 1, if the model can say."""
+        return None
+
+    @property
+    def schema(self) -> Schema:
+        return self.signature.schema
+
+    @property
+    def target(self) -> Target:
+        assert self.signature.target is not None
+        return self.signature.target
+
+    @property
+    def classes(self) -> tuple[Any, ...]:
+        return self.signature.target.classes if self.signature.target else ()
+
+    def conform(self, X: Any) -> Table:
+        """Any frame or array as a table of this model's schema."""
+        table = conform(X, self.signature, self.used)
+        if not self.takes_infinity:
+            table.require_finite(self.used)
+        return table
+
+    def labelled(self, answers: Array) -> Array:
+        """Answers in the target's own type."""
+        return self.target.labels.take(answers) if self.classes else answers
+
+    def predict(self, X: Any) -> Array:
+        """The answer for each row. Columns are matched by name, and only those in use are needed."""
+        return self.labelled(self.answers(self.conform(X)))
+
+    def predict_proba(self, X: Any) -> Floats:
+        """The probability of each class for each row, in the order of `classes`."""
+        if not self.classes:
+            raise ClearwoodError("Only a model of classes gives probabilities. Use predict.")
+        return self.scores(self.conform(X))
+
+    def explain(self, X: Any) -> Explanation:
+        """The reasons for each row's answer."""
+        return Explanation(self.reasons(self.conform(X)))
+
+    def save(self, path: PathLike) -> None:
+        """Write the model as JSON. An existing file is replaced only once the new one is whole."""
+        from clearwood.model.file import save
+
+        save(self, path)
+
+    def columns_text(self) -> str:
+        """Which columns the model uses, which it had no need of, and which were set aside."""
+        names = [one_line(name) for name in self.schema.names]
+        spare = sorted(set(range(len(names))) - set(self.used))
+        aside = [f"{one_line(name)} ({why})" for name, why in self.signature.set_aside.items()]
+        groups = {
+            "Columns used": [names[index] for index in self.used],
+            "Not needed": [names[index] for index in spare],
+            "Set aside": aside,
+        }
+        return "\n".join(f"{title}: {listing(group, most=20)}" for title, group in groups.items() if group)
+
+    def __str__(self) -> str:
+        return "\n\n".join(filter(None, [self.columns_text(), self.describe()]))
+
+
+def require(holds: object, what: str) -> None:
+    """One test of `Model.check`."""
+    if not holds:
+        raise ModelFileError(what)
+
+
+def require_array(name: str, array: Array, dtype: type, *shape: int | None, finite: bool = True) -> None:
+    """Check an array's type and shape, where None allows any length."""
+    require(array.dtype == dtype, f"{name} must hold {np.dtype(dtype).name}")
+    right_shape = array.ndim == len(shape) and all(
+        n in (None, m) for n, m in zip(shape, array.shape, strict=True)
+    )
+    require(right_shape, f"{name} has the wrong shape")
+    require(not finite or np.isfinite(array).all(), f"{name} must hold finite numbers")

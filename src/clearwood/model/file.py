@@ -1,0 +1,201 @@
+"""The model file: JSON with a format number, checked in full before anything uses it."""
+
+import dataclasses
+import functools
+import math
+import os
+import typing
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+import numpy as np
+
+from clearwood.core.arrays import Array
+from clearwood.core.errors import ModelFileError
+from clearwood.core.files import PathLike, replacing
+from clearwood.core.names import MODELS, resolve
+from clearwood.core.version import VERSION
+from clearwood.model.base import Model, require
+from clearwood.table.schema import Column, Signature
+
+FORMAT = 1
+MAX_BYTES = 4 * 2**30
+MAX_NESTING = 16
+
+
+class _Header(msgspec.Struct):
+    clearwood_format: int | None = None
+
+
+class _Document(msgspec.Struct):
+    clearwood_format: int
+    written_by: str
+    model: dict[str, Any]
+
+
+class _StoredArray(msgspec.Struct):
+    """An array's cells in row order. JSON has no NaN, so that is null."""
+
+    dtype: Literal["float64", "int64", "int32", "bool"]
+    shape: tuple[int, ...]
+    cells: list[Any]
+
+
+def save(model: Model, path: PathLike) -> None:
+    content = to_json(model)
+    if len(content) > MAX_BYTES:
+        raise ModelFileError(
+            f"The model needs {len(content):,} bytes; the limit for a file is {MAX_BYTES:,}."
+        )
+    with replacing(path) as stream:
+        stream.write(content)
+
+
+def load(path: PathLike) -> Model:
+    """Read a saved model. Loading never runs code from the file."""
+    name = os.fspath(path)
+    try:
+        if os.path.getsize(path) > MAX_BYTES:
+            raise ModelFileError(f"{name} is larger than the limit for a model file, {MAX_BYTES:,} bytes.")
+        content = Path(path).read_bytes()
+    except OSError as error:
+        raise ModelFileError(f"Cannot read the model file {name}: {error.strerror}.") from error
+    return from_json(content.removeprefix(b"\xef\xbb\xbf"), name)
+
+
+def to_json(model: Model) -> bytes:
+    document = _Document(FORMAT, f"clearwood {VERSION}", _pack(model, None))
+    return msgspec.json.encode(document, enc_hook=_encode) + b"\n"
+
+
+def from_json(content: bytes, name: str) -> Model:
+    try:
+        found = msgspec.json.decode(content, type=_Header).clearwood_format
+    except (ValueError, msgspec.DecodeError, RecursionError) as error:
+        if b'"clearwood_format"' in content[:100]:
+            raise _damaged(name, error) from None
+        found = None
+    if found is None:
+        raise ModelFileError(f"{name} is not a clearwood model file. Make one with `clearwood fit --out`.")
+    if found > FORMAT:
+        raise ModelFileError(
+            f"{name} has format {found}, newer than this release reads ({FORMAT}). Upgrade clearwood."
+        )
+    try:
+        require(found == FORMAT, f"there is no format {found}")
+        return _unpack(msgspec.json.decode(content, type=_Document).model, None, 0)
+    except (ValueError, msgspec.DecodeError, RecursionError, OverflowError) as error:
+        raise _damaged(name, error) from None
+
+
+def _damaged(name: str, cause: Exception) -> ModelFileError:
+    return ModelFileError(f"The model file {name} is damaged: {cause}. Restore it from a copy, or fit again.")
+
+
+def _pack(model: Model, outer: Signature | None) -> dict[str, Any]:
+    """A model's fields. A member leaves out the signature that it shares with the model around it."""
+    packed: dict[str, Any] = {"kind": model.kind}
+    for name, hint in _stored_fields(type(model)).items():
+        value = getattr(model, name)
+        if isinstance(value, Model):
+            packed[name] = _pack(value, model.signature)
+        elif _holds_models(hint) and value is not None:
+            packed[name] = [_pack(member, model.signature) for member in value]
+        elif name != "signature" or value != outer:
+            packed[name] = value
+    return packed
+
+
+def _unpack(packed: Any, outer: Signature | None, depth: int) -> Model:
+    require(depth <= MAX_NESTING, f"models are nested more than {MAX_NESTING} deep")
+    require(isinstance(packed, dict) and isinstance(packed.get("kind"), str), "a model has no kind")
+    require(packed["kind"] in MODELS, f"this release knows no model of kind {packed['kind']!r}")
+    model_class = resolve(MODELS[packed["kind"]])
+    if "signature" in packed or outer is None:
+        outer = msgspec.convert(packed.get("signature"), Signature)
+        _check_signature(outer)
+    values: dict[str, Any] = {"signature": outer}
+    for name, hint in _stored_fields(model_class).items():
+        if name in packed and name != "signature":
+            value = packed[name]
+            if _holds_models(hint) and isinstance(value, list):
+                value = tuple(_unpack(member, outer, depth + 1) for member in value)
+            elif _holds_models(hint) and value is not None:
+                value = _unpack(value, outer, depth + 1)
+            values[name] = (
+                _checked_members(name, value, hint)
+                if _holds_models(hint)
+                else msgspec.convert(value, hint, dec_hook=_decode)
+            )
+    try:
+        model: Model = model_class(**values)
+    except TypeError:
+        raise ModelFileError(f"a model of kind {packed['kind']!r} lacks one of its parts") from None
+    model.check()
+    return model
+
+
+@functools.cache
+def _stored_fields(model_class: Any) -> dict[str, Any]:
+    hints = typing.get_type_hints(model_class)
+    return {
+        field.name: hints[field.name] for field in dataclasses.fields(model_class) if field.name != "working"
+    }
+
+
+def _holds_models(hint: Any) -> bool:
+    """Whether a field is a model, a tuple of models, or a model or None."""
+    return any(isinstance(part, type) and issubclass(part, Model) for part in (hint, *typing.get_args(hint)))
+
+
+def _checked_members(name: str, value: Any, hint: Any) -> Any:
+    if typing.get_origin(hint) is tuple:
+        right = isinstance(value, tuple) and all(
+            isinstance(member, typing.get_args(hint)[0]) for member in value
+        )
+    else:
+        right = isinstance(value, hint)
+    require(right, f"{name} holds the wrong kind of model")
+    return value
+
+
+def _check_signature(signature: Signature) -> None:
+    schema, target = signature.schema, signature.target
+    require(len(schema.positions) == len(schema), "two columns share a name")
+    require(set(schema.names) <= set(signature.given), "a column is not among the inputs")
+    for column in (*schema.columns, *([target.column] if target else [])):
+        _check_column(column)
+    if target and target.costs is not None:
+        n_classes = len(target.classes)
+        require(
+            n_classes and [len(row) for row in target.costs] == [n_classes] * n_classes,
+            "costs has the wrong shape",
+        )
+
+
+def _check_column(column: Column) -> None:
+    codes = [code for code in column.spellings.values() if code is not None]
+    require(
+        all(0 <= code < len(column.levels) for code in codes), f"{column.name!r} has a spelling of no level"
+    )
+    require(column.is_category or not column.levels, f"{column.name!r} has levels but is no category")
+
+
+def _encode(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        return value.item()
+    if not isinstance(value, np.ndarray) or np.isinf(value).any():
+        raise TypeError(f"A model file cannot hold {value!r}")
+    return {"dtype": value.dtype.name, "shape": value.shape, "cells": value.ravel().tolist()}
+
+
+def _decode(hint: Any, value: Any) -> Array:
+    stored = msgspec.convert(value, _StoredArray)
+    require(
+        min(stored.shape, default=0) >= 0 and math.prod(stored.shape) == len(stored.cells),
+        "an array has the wrong length",
+    )
+    cell_type = {"float64": float | None, "bool": bool}.get(stored.dtype, int)
+    cells = msgspec.convert(stored.cells, list[cell_type])  # type: ignore[valid-type]
+    return np.array(cells, stored.dtype).reshape(stored.shape)

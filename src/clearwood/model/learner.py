@@ -1,0 +1,123 @@
+"""What every learner is: frozen settings whose `fit` returns a new model."""
+
+import math
+import numbers
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from clearwood.core.errors import SettingError
+from clearwood.core.settings import check_settings, parse_pairs, setting, settings_of
+from clearwood.core.threads import thread_limit
+from clearwood.model.base import Model
+from clearwood.model.working import Working
+from clearwood.table.dataset import Dataset, prepare
+from clearwood.table.schema import Target, Task
+
+Costs = Mapping[tuple[Any, Any], float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Learner(ABC):
+    """Settings for learning. `task` is None for a learner that needs no target."""
+
+    task: ClassVar[Task | None] = None
+
+    random_state: int | None = setting(0, "Seed for every random choice; None draws a fresh one.", at_least=0)
+    n_jobs: int | None = setting(None, "Threads to use; all cores by default. It never changes the model.")
+    working: bool = setting(False, "Record the numbers behind each choice, in the model's `working`.")
+
+    @abstractmethod
+    def learn(self, data: Dataset, working: Working | None) -> Model:
+        """The method itself. It records its steps in `working`, if given one."""
+
+    def prepare(self, X: Any, y: Any = None, weights: Any = None) -> Dataset:
+        return prepare(X, y, weights, task=self.task, supervised=self.task is not None)
+
+    def fit(self, data: Dataset) -> Model:
+        check_settings(self)
+        working = Working() if self.working else None
+        with thread_limit(self.n_jobs):
+            model = self.learn(data, working)
+        return replace(
+            model, notes=data.notes + model.notes, settings=self.changed_settings(), working=working
+        )
+
+    def changed_settings(self) -> dict[str, str]:
+        """The learner's name and each setting that differs from its default and shapes the model."""
+        changed = {"learner": type(self).__name__}
+        for declared in settings_of(type(self)):
+            value = getattr(self, declared.name)
+            if declared.name not in ("n_jobs", "working") and repr(value) != repr(declared.default):
+                changed[declared.name] = _setting_text(value)
+        return changed
+
+    def random(self) -> np.random.Generator:
+        return np.random.default_rng(self.random_state)
+
+
+def parse_costs(text: str) -> Costs:
+    """Read `bad:good=5,good:bad=1`, where each pair is actual:predicted."""
+    costs = {}
+    for pair, cost in parse_pairs(text).items():
+        actual, predicted = pair.split(":")
+        costs[actual.strip(), predicted.strip()] = float(cost)
+    return costs
+
+
+@dataclass(frozen=True, kw_only=True)
+class Classification(Learner):
+    """A learner of classes. With `costs`, its model answers with the class of least expected cost."""
+
+    task: ClassVar[Task | None] = "classification"
+
+    costs: Costs | None = setting(
+        None,
+        "Cost of each mistake, as {(actual, predicted): cost} or ACTUAL:PREDICTED=COST,...; others cost 1.",
+        parse=parse_costs,
+    )
+
+    def fit(self, data: Dataset) -> Model:
+        if self.costs is not None:
+            data = data.retargeted(replace(data.target, costs=cost_matrix(self.costs, data.target)))
+        return super().fit(data)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Regression(Learner):
+    """A learner of numbers."""
+
+    task: ClassVar[Task | None] = "regression"
+
+
+def cost_matrix(costs: Costs, target: Target) -> tuple[tuple[float, ...], ...]:
+    if not isinstance(costs, Mapping) or not all(isinstance(key, tuple) and len(key) == 2 for key in costs):
+        raise SettingError("costs must be a dict of the form {(actual, predicted): cost}.")
+    matrix = 1 - np.eye(len(target.classes))
+    for (actual, predicted), cost in costs.items():
+        if not isinstance(cost, numbers.Real) or not 0 <= float(cost) < math.inf:
+            raise SettingError(f"The cost of {(actual, predicted)!r} must be a finite number, 0 or more.")
+        matrix[target.class_index(actual), target.class_index(predicted)] = cost
+    return tuple(map(tuple, matrix.tolist()))
+
+
+def as_learner(candidate: Any) -> Learner | None:
+    """The learner behind one of our estimators, the learner itself, or None for anything else."""
+    if isinstance(candidate, Learner):
+        return candidate
+    return candidate.to_learner() if hasattr(candidate, "to_learner") else None
+
+
+def _setting_text(value: Any) -> str:
+    """Rows or arrays given as a setting are data, and stay out of the model file."""
+    if isinstance(value, np.generic):
+        return repr(value.item())
+    if isinstance(value, list | tuple) and len(value) <= 100:
+        return f"[{', '.join(map(_setting_text, value))}]"
+    if (learner := as_learner(value)) is not None:
+        settings = learner.changed_settings()
+        return f"{settings.pop('learner')}({', '.join(f'{name}={text}' for name, text in settings.items())})"
+    return repr(value) if isinstance(value, str | int | float | dict | None) else f"<{type(value).__name__}>"

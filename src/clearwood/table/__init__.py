@@ -1,0 +1,1 @@
+"""Tables: their schema, how they are read, and how they are made ready for learning."""

@@ -1,0 +1,224 @@
+"""pandas, Polars, Arrow and NumPy data as a table, typed afresh or by a fitted model's schema."""
+
+import functools
+import os
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from clearwood.core.arrays import Array, Floats
+from clearwood.core.errors import DataError, suggest
+from clearwood.core.threads import parallel_map
+from clearwood.table.identifiers import is_numbered_id
+from clearwood.table.schema import Column, Signature
+from clearwood.table.table import Table, decode, frozen
+
+PARALLEL_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class _Frame:
+    """The little that is needed of any library's frame. `numbers` is set if it holds nothing else."""
+
+    names: tuple[str, ...]
+    named: bool
+    n_rows: int
+    column: Callable[[int], Any]
+    numbers: Callable[[], Array] | None = None
+
+
+def as_table(data: Any) -> Table:
+    """Any frame or array as a table, with each column's kind taken from its type."""
+    if isinstance(data, Table):
+        return data
+    frame = _open(data)
+    if frame.numbers is not None:
+        matrix = frozen(frame.numbers())
+        if not frame.named:
+            return Table.of(_unnamed_columns(len(frame.names)), matrix, named=False)
+        ids = [is_numbered_id(name, matrix[:, index]) for index, name in enumerate(frame.names)]
+        columns = [
+            Column(name, "identifier" if is_id else "numeric")
+            for name, is_id in zip(frame.names, ids, strict=True)
+        ]
+        return Table.of(columns, matrix)
+
+    from clearwood.table import arrow
+
+    arrays = [arrow.to_array(name, frame.column(index)) for index, name in enumerate(frame.names)]
+    matrix = np.empty((frame.n_rows, len(arrays)), order="F")
+
+    def fill(index: int) -> Column:
+        column, matrix[:, index] = arrow.infer(frame.names[index], arrays[index])
+        return column
+
+    columns = _map_columns(fill, range(len(arrays)), frame.n_rows)
+    source = arrow.ArrowSource(dict(zip(frame.names, arrays, strict=True)))
+    return Table.of(columns, matrix, named=frame.named, source=source)
+
+
+def conform(data: Any, signature: Signature, used: Sequence[int]) -> Table:
+    """New rows as a table of the model's schema. Only the `used` columns are needed or read."""
+    schema = signature.schema
+    if isinstance(data, Table) and data.schema is schema:
+        return data
+    frame = _open(data)
+    wanted = [schema.columns[index] for index in used]
+    places = _match(frame, signature, [column.name for column in wanted])
+    slots = np.zeros(len(schema), np.int64)
+    if wanted and frame.numbers is not None and all(column.kind == "numeric" for column in wanted):
+        slots[list(used)] = places
+        return Table(schema, frozen(frame.numbers()), slots)
+
+    matrix = np.empty((frame.n_rows, len(wanted) + 1), order="F")
+    matrix[:, 0] = np.nan
+    slots[list(used)] = np.arange(1, len(wanted) + 1)
+    if isinstance(data, Table):
+        for slot, (column, place) in enumerate(zip(wanted, places, strict=True), 1):
+            matrix[:, slot] = reread(data, place, column)
+    else:
+        from clearwood.table import arrow
+
+        arrays = [arrow.to_array(frame.names[place], frame.column(place)) for place in places]
+
+        def fill(index: int) -> None:
+            matrix[:, index + 1] = arrow.cells_as(wanted[index], arrays[index])
+
+        _map_columns(fill, range(len(wanted)), frame.n_rows)
+    return Table(schema, frozen(matrix), slots)
+
+
+def reread(table: Table, place: int, column: Column) -> Floats:
+    """One of a table's columns as values of another column, such as a fitted model's."""
+    own = table.schema[place]
+    if replace(own, name=column.name) == column:
+        return table.values(place)
+    if table.source is not None:
+        return table.source.read(own.name, column)
+
+    from clearwood.table import arrow
+
+    return arrow.cells_as(column, arrow.to_array(own.name, decode(own, table.values(place))))
+
+
+def plain_column(values: Any) -> Any:
+    """One column of any library, in a form that Arrow takes."""
+    polars = sys.modules.get("polars")
+    if polars and isinstance(values, polars.Series):
+        # A Polars categorical shares its levels with other columns, so they declare nothing.
+        return (values.cast(polars.String) if values.dtype == polars.Categorical else values).to_arrow()
+    return values
+
+
+def _map_columns(function: Callable[[int], Any], indices: range, n_rows: int) -> list[Any]:
+    return parallel_map(function, indices) if n_rows >= PARALLEL_ROWS else list(map(function, indices))
+
+
+def _match(frame: _Frame, signature: Signature, wanted: list[str]) -> list[int]:
+    """Where each wanted column is: by name where both sides have names, else by position."""
+    names = frame.names
+    if not (frame.named and signature.named):
+        if len(names) != len(signature.given):
+            raise DataError(
+                f"X has {len(names)} features, but clearwood is expecting {len(signature.given)} features "
+                "as input. Columns without names are matched by position."
+            )
+        names = signature.given
+    places = {name: place for place, name in enumerate(names)}
+    matched = []
+    for name in wanted:
+        if name in places:
+            found = (
+                [places[name]] if len(places) == len(names) else [p for p, n in enumerate(names) if n == name]
+            )
+        else:
+            folded = name.strip().casefold()
+            unclaimed = [(place, other) for place, other in enumerate(names) if other not in signature.given]
+            found = [place for place, other in unclaimed if other.strip().casefold() == folded]
+        if not found:
+            raise DataError(
+                f"The model needs the column {name!r}, which the table lacks. {suggest(name, names)}"
+            )
+        if len(found) > 1:
+            raise DataError(f"Two columns are named {name!r}. Rename or remove one of them.")
+        matched += found
+    return matched
+
+
+def _open(data: Any) -> _Frame:
+    pandas, polars = sys.modules.get("pandas"), sys.modules.get("polars")
+    if isinstance(data, np.ndarray):
+        return _open_array(data)
+    if isinstance(data, Table):
+        return _Frame(data.names, data.named, len(data), data.values)
+    if pandas and isinstance(data, pandas.DataFrame):
+        return _open_pandas(data)
+    if polars and isinstance(data, polars.DataFrame):
+        return _Frame(tuple(data.columns), True, len(data), lambda index: plain_column(data.to_series(index)))
+    if hasattr(data, "__arrow_c_stream__") and hasattr(data, "columns"):
+        import pyarrow
+
+        arrow_table = pyarrow.table(data)
+        return _Frame(tuple(arrow_table.column_names), True, len(arrow_table), arrow_table.column)
+    if isinstance(data, dict):
+        return _open_dict(data)
+    if isinstance(data, list) and data and isinstance(data[0], dict):
+        names = dict.fromkeys(name for row in data for name in row)
+        return _open_dict({name: [row.get(name) for row in data] for name in names})
+    if isinstance(data, str | os.PathLike):
+        raise DataError(f"Expected a table, not a path. Read the file first: clearwood.read({str(data)!r}).")
+    if hasattr(data, "toarray"):
+        raise DataError(
+            "Sparse matrices are not supported. Pass X.toarray(), or the columns before encoding."
+        )
+    return _open_array(np.array(data, object) if isinstance(data, list | tuple) else np.asarray(data))
+
+
+def _open_array(array: Array) -> _Frame:
+    if array.dtype.names:
+        return _open_dict({name: array[name] for name in array.dtype.names})
+    if array.ndim != 2:
+        raise DataError(
+            f"Expected a table of rows and columns, but got {array.ndim} dimension(s). "
+            "Reshape your data: X.reshape(-1, 1) for one column, X.reshape(1, -1) for one row."
+        )
+    if isinstance(array, np.ma.MaskedArray):
+        array = np.where(array.mask, None, array.data.astype(object))
+    plain = np.asarray(array)
+    numbers = (lambda: plain) if plain.dtype.kind in "fiu" else None
+    return _Frame(_unnamed(plain.shape[1]), False, len(plain), lambda index: plain[:, index], numbers)
+
+
+def _open_pandas(frame: Any) -> _Frame:
+    labels = frame.columns.tolist()
+    named = labels != list(range(len(labels)))
+    only_numbers = all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in frame.dtypes.tolist())
+    return _Frame(
+        tuple(map(str, labels)) if named else _unnamed(len(labels)),
+        named,
+        len(frame),
+        lambda index: frame[labels[index]] if frame.columns.is_unique else frame.iloc[:, index],
+        (lambda: frame.to_numpy(np.float64)) if only_numbers else None,
+    )
+
+
+def _open_dict(data: dict[Any, Any]) -> _Frame:
+    """Columns by name, or one row of plain values."""
+    one_row = all(isinstance(value, str) or not hasattr(value, "__len__") for value in data.values())
+    columns = [[value] if one_row else plain_column(value) for value in data.values()]
+    if len({np.size(column) if np.isscalar(column) else len(column) for column in columns}) > 1:
+        raise DataError("The columns have different lengths. Give each the same number of rows.")
+    return _Frame(tuple(map(str, data)), True, len(columns[0]) if columns else 0, columns.__getitem__)
+
+
+@functools.lru_cache(8)
+def _unnamed(n_columns: int) -> tuple[str, ...]:
+    return tuple(f"x{index}" for index in range(n_columns))
+
+
+@functools.lru_cache(8)
+def _unnamed_columns(n_columns: int) -> tuple[Column, ...]:
+    return tuple(Column(name, "numeric") for name in _unnamed(n_columns))

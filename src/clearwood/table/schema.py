@@ -1,0 +1,147 @@
+"""What a table's columns are, and what a model expects of them."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from clearwood.core.arrays import Array, Floats
+from clearwood.core.errors import DataError, suggest
+
+Kind = Literal["numeric", "nominal", "ordinal", "date", "identifier"]
+Task = Literal["classification", "regression"]
+Level = str | bool | int | float
+
+# A cell is a float: a number, a date in seconds since 1970, or a category's code. A gap is NaN.
+UNSEEN = -1.0
+EPOCH = datetime(1970, 1, 1)
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column's name and kind. Booleans are nominal, with the levels False and True.
+
+    `spellings` maps raw text that the reader merged to its level's code, or to None for a gap marker.
+    `reading` holds the reader's other decisions, so that a later file is read the same way.
+    """
+
+    name: str
+    kind: Kind
+    levels: tuple[Level, ...] = ()
+    spellings: dict[str, int | None] = field(default_factory=dict, hash=False)
+    reading: dict[str, str] = field(default_factory=dict, hash=False)
+
+    @property
+    def is_category(self) -> bool:
+        return self.kind in ("nominal", "ordinal")
+
+    @cached_property
+    def codes(self) -> dict[str, float]:
+        """The cell value for each text that this column knows."""
+        merged = {text: np.nan if code is None else float(code) for text, code in self.spellings.items()}
+        return merged | {level_text(level): float(code) for code, level in enumerate(self.levels)}
+
+    def text(self, cell: float) -> str:
+        """A cell or a cut as a person would write it, in full."""
+        if np.isnan(cell):
+            return "missing"
+        if self.levels or self.is_category:
+            return "a new value" if cell == UNSEEN else level_text(self.levels[int(cell)])
+        return date_text(cell) if self.kind == "date" else level_text(float(cell))
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The columns of a table, in order."""
+
+    columns: tuple[Column, ...]
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.names)}
+
+    def index(self, name: str) -> int:
+        if name not in self.positions:
+            raise DataError(f"There is no column named {name!r}. {suggest(name, self.names)}")
+        return self.positions[name]
+
+    def __getitem__(self, key: int | str) -> Column:
+        return self.columns[self.index(key) if isinstance(key, str) else key]
+
+    def __len__(self) -> int:
+        return len(self.columns)
+
+
+@dataclass(frozen=True)
+class Target:
+    """What is predicted. Classes are sorted; regression has none.
+
+    `declared` lists the classes as a file or a categorical declared them, present or not.
+    `costs[actual][predicted]` is the cost of each answer, where the user gave costs.
+    """
+
+    name: str
+    classes: tuple[Level, ...] = ()
+    declared: tuple[Level, ...] = ()
+    costs: tuple[tuple[float, ...], ...] | None = None
+    spellings: dict[str, int | None] = field(default_factory=dict, hash=False)
+
+    @property
+    def task(self) -> Task:
+        return "classification" if self.classes else "regression"
+
+    @cached_property
+    def column(self) -> Column:
+        """The target as a column, for reading it from another table."""
+        return Column(self.name, "nominal" if self.classes else "numeric", self.classes, self.spellings)
+
+    @cached_property
+    def labels(self) -> Array:
+        """The classes as an array of their own type."""
+        return np.array(self.classes, object if any(isinstance(c, str) for c in self.classes) else None)
+
+    def class_index(self, label: object) -> int:
+        code = self.column.codes.get(level_text(label), np.nan)
+        if np.isnan(code):
+            raise DataError(f"{self.name!r} has no class {label!r}. {suggest(label, self.classes)}")
+        return int(code)
+
+    def decide(self, probabilities: Floats) -> Array:
+        """The code of the likeliest class, or of the cheapest where there are costs. The first wins a tie."""
+        if self.costs is None:
+            return probabilities.argmax(axis=-1)
+        return (probabilities @ np.array(self.costs)).argmin(axis=-1)
+
+
+@dataclass(frozen=True)
+class Signature:
+    """What a model takes and gives.
+
+    `schema` holds the columns that it could learn from; conditions and weights index into it.
+    `given` names every input column in order, so that an array without names can be matched.
+    `set_aside` gives the reason for each column that was left out.
+    """
+
+    schema: Schema
+    target: Target | None
+    given: tuple[str, ...]
+    named: bool = True
+    set_aside: dict[str, str] = field(default_factory=dict, hash=False)
+
+
+def level_text(level: object) -> str:
+    """The text by which a value prints and is matched: 3.0 and 3 are both "3"."""
+    if isinstance(level, float | np.floating):
+        return repr(float(level) + 0.0).removesuffix(".0")
+    return str(level)
+
+
+def date_text(seconds: float) -> str:
+    moment = EPOCH + timedelta(seconds=float(seconds))
+    return moment.isoformat(" ").removesuffix(" 00:00:00")

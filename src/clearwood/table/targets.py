@@ -1,0 +1,108 @@
+"""Turning a column into what is predicted: class codes or numbers."""
+
+from typing import Any
+
+import numpy as np
+
+from clearwood.core.arrays import Floats
+from clearwood.core.errors import DataError
+from clearwood.table.frames import plain_column
+from clearwood.table.schema import Column, Level, Target, Task, level_text
+
+MAX_CLASSES = 10_000
+FEW_WHOLE_NUMBERS = 10
+
+
+def column_of(y: Any) -> tuple[Column, Floats]:
+    """A target given apart from its table. Whole numbers become levels, so that they keep their type."""
+    label = getattr(y, "name", None)
+    name = label if isinstance(label, str) and label else "y"
+    if not hasattr(y, "dtype") and not hasattr(y, "type"):
+        y = np.array(y, object) if isinstance(y, list | tuple) else np.asarray(y)
+    if getattr(y, "ndim", 1) == 2 and y.shape[1] == 1:
+        y = np.asarray(y)[:, 0]
+    if getattr(y, "ndim", 1) != 1:
+        raise DataError(f"The target must be one column, but it has shape {y.shape}.")
+    if isinstance(y, np.ndarray) and y.dtype.kind == "f":
+        return Column(name, "numeric"), y.astype(np.float64)
+    if (
+        isinstance(y, np.ndarray)
+        and y.dtype.kind in "iu"
+        and len(y)
+        and 0 <= y.min() <= y.max() < MAX_CLASSES
+    ):
+        return Column(name, "nominal", tuple(range(int(y.max()) + 1)), reading={"levels": "found"}), y.astype(
+            np.float64
+        )
+
+    import pyarrow as pa
+
+    from clearwood.table import arrow
+
+    array = arrow.to_array(name, plain_column(y))
+    if (
+        pa.types.is_floating(array.type)
+        or pa.types.is_decimal(array.type)
+        or pa.types.is_temporal(array.type)
+    ):
+        return arrow.infer(name, array)
+    levels, cells = arrow.categories(name, array)
+    return Column(name, "nominal", levels), cells
+
+
+def guess_task(column: Column, cells: Floats) -> Task:
+    """Categories, two values or a few whole numbers mean classification."""
+    if column.levels:
+        return "classification"
+    values = np.unique(cells[~np.isnan(cells)])
+    few_whole = len(values) <= FEW_WHOLE_NUMBERS and (values == np.floor(values)).all()
+    return "classification" if len(values) <= 2 or few_whole else "regression"
+
+
+def encode_target(column: Column, cells: Floats, task: Task, whole_as_int: bool) -> tuple[Target, Any]:
+    """The target and its values, from cells with no gaps."""
+    if column.kind == "date":
+        raise DataError(
+            f"The target {column.name!r} holds dates. Predict a number, such as days from a start."
+        )
+    if np.isinf(cells).any():
+        raise DataError(f"The target {column.name!r} has an infinite value. Correct it, or make it a gap.")
+    if task == "regression":
+        return Target(column.name), _numbers(column, cells)
+
+    found: list[Level]
+    if column.levels:
+        codes = cells.astype(np.intp)
+        found, present = list(column.levels), np.flatnonzero(np.bincount(codes)).tolist()
+    else:
+        values, codes = np.unique(cells, return_inverse=True)
+        whole = whole_as_int and (values == np.floor(values)).all()
+        found, present = [int(value) if whole else float(value) for value in values], list(range(len(values)))
+    if len(present) > MAX_CLASSES:
+        raise DataError(
+            f"The target {column.name!r} has {len(present):,} classes; the limit is {MAX_CLASSES:,}. "
+            "If it is a quantity, use regression (--task regression)."
+        )
+    present.sort(key=found.__getitem__)
+    renumbered = np.full(len(found), -1, np.int32)
+    renumbered[present] = np.arange(len(present))
+    classes = tuple(found[code] for code in present)
+    spellings = {
+        text: None if code is None else int(renumbered[code])
+        for text, code in column.spellings.items()
+        if code is None or renumbered[code] >= 0
+    }
+    declared = () if column.reading.get("levels") == "found" or column.levels == classes else column.levels
+    return Target(column.name, classes, declared, spellings=spellings), renumbered[codes]
+
+
+def _numbers(column: Column, cells: Floats) -> Floats:
+    if not column.levels:
+        return np.array(cells)
+    try:
+        return np.array(column.levels, np.float64)[cells.astype(np.intp)]
+    except ValueError:
+        raise DataError(
+            f"The target {column.name!r} holds text such as {level_text(column.levels[-1])!r}, "
+            "but regression needs numbers. Use a classifier."
+        ) from None

@@ -1,0 +1,1 @@
+"""Decision trees: one model and one grower."""

@@ -1,0 +1,167 @@
+"""The one tree model."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from clearwood.core.arrays import Array, Codes, Floats
+from clearwood.model.base import Model, require, require_array
+from clearwood.model.condition import Condition, conjunction_text, merged
+from clearwood.model.explanation import Coded
+from clearwood.table.table import Table
+from clearwood.trees.nodes import EVERY_BRANCH, SQUARED_ERROR, WEIGHT, Nodes
+from clearwood.trees.text import tree_text
+from clearwood.trees.walking import Router, blend, descend, router_of
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class TreeModel(Model):
+    """`values[node]` is what a node predicts: a probability per class, or one number."""
+
+    kind: ClassVar[str] = "tree"
+    takes_infinity: ClassVar[bool] = True
+
+    nodes: Nodes
+    values: Floats
+
+    @property
+    def size(self) -> int:
+        """The number of leaves that training rows reach."""
+        return int(np.count_nonzero(self.weights[self.nodes.is_leaf]))
+
+    @property
+    def n_conditions(self) -> int:
+        """The bounds and value sets in the tree's rules, one rule per leaf that training rows reach."""
+        return sum(c.size for leaf, path in self.paths.items() if self.weights[leaf] for c in path)
+
+    @property
+    def depth(self) -> int:
+        return max(depth for _, depth in self.nodes.walk())
+
+    @cached_property
+    def used(self) -> tuple[int, ...]:
+        return tuple(np.unique(self.nodes.column[~self.nodes.is_leaf]).tolist())
+
+    @cached_property
+    def weights(self) -> Floats:
+        """The training rows at each node."""
+        return self.nodes.totals.sum(axis=1) if self.classes else self.nodes.totals[:, WEIGHT].copy()
+
+    @cached_property
+    def node_answers(self) -> Array:
+        return self.target.decide(self.values) if self.classes else self.values[:, 0].copy()
+
+    @cached_property
+    def errors(self) -> Floats:
+        """At each node, the training rows that its answer gets wrong, or their root mean squared error."""
+        totals = self.nodes.totals
+        if self.classes:
+            return np.maximum(self.weights - totals[np.arange(len(totals)), self.node_answers], 0)
+        return np.sqrt(totals[:, SQUARED_ERROR] / np.where(self.weights > 0, self.weights, 1))
+
+    @cached_property
+    def leaf_numbers(self) -> Codes:
+        """Each leaf's number as printed, from 1. A test has 0."""
+        in_order = np.array([node for node, _ in self.nodes.walk()])
+        leaves = in_order[self.nodes.is_leaf[in_order]]
+        numbers = np.zeros(len(self.nodes), np.int32)
+        numbers[leaves] = np.arange(1, len(leaves) + 1)
+        return numbers
+
+    @cached_property
+    def paths(self) -> dict[int, tuple[Condition, ...]]:
+        """For each leaf in reading order, the conditions that lead to it, merged by column."""
+        return {node: path for node, path in self._node_paths.items() if self.nodes.is_leaf[node]}
+
+    @cached_property
+    def splits_rows(self) -> bool:
+        """Whether a row with a gap may go down several branches."""
+        nodes = self.nodes
+        return bool(
+            ((nodes.gap_branch == EVERY_BRANCH) | (nodes.other_branch == EVERY_BRANCH))[~nodes.is_leaf].any()
+        )
+
+    @cached_property
+    def router(self) -> Router:
+        return router_of(self.nodes, self.schema)
+
+    def stops(self, table: Table) -> Codes:
+        """The node where each row stops: its leaf, or a test that sends it down every branch."""
+        return descend(self.router, table)
+
+    def apply(self, X: Any) -> Codes:
+        """The number of each row's leaf, or 0 for a row that is shared among leaves."""
+        return self.leaf_numbers.take(self.stops(self.conform(X)))
+
+    def scores(self, table: Table) -> Floats:
+        stops = self.stops(table)
+        scores = self.values.take(stops, axis=0)
+        if self.splits_rows:
+            shared = np.flatnonzero(~self.nodes.is_leaf[stops])
+            scores[shared] = blend(self.router, table, shared, self.weights, self.values)
+        return scores if self.classes else scores[:, 0]
+
+    def answers(self, table: Table) -> Array:
+        return super().answers(table) if self.splits_rows else self.node_answers.take(self.stops(table))
+
+    def reasons(self, table: Table) -> dict[str, Array | Coded]:
+        stops = self.stops(table)
+        answers = Coded(stops, self.labelled(self.node_answers))
+        return {
+            "prediction": self.labelled(self.answers(table)) if self.splits_rows else answers,
+            "leaf": Coded(stops, self.leaf_numbers),
+            "reason": Coded(stops, self.node_reasons),
+            "support": Coded(stops, self.weights),
+        }
+
+    @cached_property
+    def node_reasons(self) -> list[str]:
+        """Why a row stops at each node, in words."""
+        reasons = [""] * len(self.nodes)
+        for node, path in self._node_paths.items():
+            if self.nodes.is_leaf[node]:
+                reasons[node] = conjunction_text(path, self.schema)
+            elif self.splits_rows:
+                shared = (
+                    f"{self.schema[self.nodes.column[node]].name} is unknown, so every branch below counts"
+                )
+                reasons[node] = f"{conjunction_text(path, self.schema)} and {shared}" if path else shared
+        return reasons
+
+    def importances(self) -> Floats:
+        """Each column's share of the fall in impurity (Gini, or squared error) over the tree's tests."""
+        nodes, totals = self.nodes, self.nodes.totals
+        if self.classes:
+            impurity = self.weights - (totals**2).sum(axis=1) / np.where(self.weights > 0, self.weights, 1)
+        else:
+            impurity = totals[:, SQUARED_ERROR]
+        fall = impurity - np.bincount(nodes.parent[1:], impurity[1:], len(nodes))
+        tests = ~nodes.is_leaf
+        by_column = np.bincount(nodes.column[tests], np.maximum(fall[tests], 0), len(self.schema))
+        return by_column / (by_column.sum() or 1.0)
+
+    def describe(self) -> str:
+        return tree_text(self)
+
+    def check(self) -> None:
+        require(self.signature.target, "the tree has no target")
+        self.nodes.check(self.schema, len(self.classes) or 3)
+        require_array("values", self.values, np.float64, len(self.nodes), len(self.classes) or 1)
+        counts = self.nodes.totals if self.classes else self.nodes.totals[:, [WEIGHT, SQUARED_ERROR]]
+        require((counts >= 0).all() and self.weights[~self.nodes.is_leaf].all(), "a row count is impossible")
+        if self.classes:
+            require(
+                (self.values >= 0).all() and np.allclose(self.values.sum(axis=1), 1),
+                "probabilities do not sum to 1",
+            )
+
+    @cached_property
+    def _node_paths(self) -> dict[int, tuple[Condition, ...]]:
+        paths: dict[int, tuple[Condition, ...]] = {}
+        parent = self.nodes.parent.tolist()
+        for node, _ in self.nodes.walk():
+            steps = (*paths[parent[node]], self.nodes.condition(node, self.schema)) if node else ()
+            paths[node] = merged(steps, self.schema)
+        return paths

@@ -1,0 +1,177 @@
+"""A tree's shape as flat arrays, and the conditions that they stand for."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+import numpy as np
+
+from clearwood.core.arrays import Array, Codes, Flags, Floats
+from clearwood.model.base import require, require_array
+from clearwood.model.condition import Condition, valid_cuts
+from clearwood.table.schema import Schema
+
+LEAF = -1
+# In place of a branch number: the row goes down every branch, in proportion to their weights.
+EVERY_BRANCH = -1
+# The columns of `totals` in a regression tree.
+WEIGHT, MEAN, SQUARED_ERROR = range(3)
+
+
+@dataclass(frozen=True, eq=False)
+class Nodes:
+    """Node 0 is the root. A node's children lie side by side, after it, from `first_child`.
+
+    A test with routes sends each listed category code down its `route_branch` and other known codes
+    down `other_branch`. Any other test sends values above `cut` down branch 1 and the rest down
+    branch 0; a cut of NaN thus parts known values from gaps. Gaps and new categories take
+    `gap_branch`, and `met_gaps` says whether training rows had any there.
+
+    `totals` holds the training weight of each class, or else weight, mean and squared error.
+    """
+
+    column: Codes
+    first_child: Codes
+    n_children: Codes
+    cut: Floats
+    gap_branch: Codes
+    met_gaps: Flags
+    other_branch: Codes
+    n_routes: Codes
+    route_code: Codes
+    route_branch: Codes
+    totals: Floats
+
+    def __len__(self) -> int:
+        return len(self.column)
+
+    @cached_property
+    def is_leaf(self) -> Flags:
+        return self.column == LEAF
+
+    @cached_property
+    def route_start(self) -> Array:
+        """Node `i` owns the routes from `route_start[i]` to `route_start[i + 1]`, in rising code order."""
+        return np.concatenate([[0], np.cumsum(self.n_routes, dtype=np.int64)])
+
+    @cached_property
+    def parent(self) -> Codes:
+        """Each node's parent; the root has -1."""
+        parent = np.full(len(self), -1, np.int32)
+        parent[runs(self.first_child, self.n_children)] = np.repeat(np.arange(len(self)), self.n_children)
+        return parent
+
+    def children(self, node: int) -> range:
+        return range(self.first_child[node], self.first_child[node] + self.n_children[node])
+
+    def walk(self) -> Iterator[tuple[int, int]]:
+        """Each node and its depth, in reading order."""
+        first_child, n_children = self.first_child.tolist(), self.n_children.tolist()
+        stack = [(0, 0)]
+        while stack:
+            node, depth = stack.pop()
+            yield node, depth
+            stack += [(first_child[node] + branch, depth + 1) for branch in reversed(range(n_children[node]))]
+
+    def condition(self, node: int, schema: Schema) -> Condition:
+        """What a row must satisfy to pass from the node's parent to the node."""
+        test = self.parent[node]
+        column, branch = int(self.column[test]), node - self.first_child[test]
+        gaps = bool(self.gap_branch[test] == branch)
+        unseen = gaps and schema[column].is_category
+        if self.n_routes[test]:
+            routes = slice(self.route_start[test], self.route_start[test + 1])
+            codes, mine = self.route_code[routes], self.route_branch[routes] == branch
+            negated = bool(self.other_branch[test] == branch)
+            if negated and len(schema[column].levels) - (~mine).sum() <= 1 + (~mine).sum() // 2:
+                levels = np.setdiff1d(np.arange(len(schema[column].levels)), codes[~mine])
+                return Condition(column, values=tuple(levels.tolist()), gaps=gaps, unseen=unseen)
+            values = tuple(codes[mine != negated].tolist())
+            return Condition(column, values=values, negated=negated, gaps=gaps, unseen=unseen)
+        cut = None if np.isnan(self.cut[test]) else float(self.cut[test])
+        if branch == 0:
+            return Condition(column, up_to=cut, gaps=gaps, unseen=unseen)
+        if branch == 1 and cut is not None:
+            return Condition(column, above=cut, gaps=gaps, unseen=unseen)
+        return Condition(column, values=(), gaps=gaps, unseen=unseen)
+
+    def pruned(self, keeps_test: Flags) -> tuple["Nodes", Array]:
+        """The tree with only the flagged tests whose ancestors are flagged too, and each node's old number."""
+        from clearwood.trees.walking import renumber
+
+        order, first_child = np.empty(len(self), np.int64), np.empty(len(self), np.int32)
+        count = renumber(self.first_child, self.n_children * keeps_test, order, first_child)
+        order = order[:count]
+        is_test = keeps_test[order] & ~self.is_leaf[order]
+        n_routes = self.n_routes[order] * is_test
+        routes = runs(self.route_start[order], n_routes)
+        nodes = Nodes(
+            column=np.where(is_test, self.column[order], np.int32(LEAF)),
+            first_child=first_child[:count] * is_test,
+            n_children=self.n_children[order] * is_test,
+            cut=np.where(is_test, self.cut[order], 0.0),
+            gap_branch=self.gap_branch[order] * is_test,
+            met_gaps=self.met_gaps[order] & is_test,
+            other_branch=self.other_branch[order] * is_test,
+            n_routes=n_routes,
+            route_code=self.route_code[routes],
+            route_branch=self.route_branch[routes],
+            totals=self.totals[order],
+        )
+        return nodes, order
+
+    def check(self, schema: Schema, n_totals: int) -> None:
+        self._check_arrays(n_totals)
+        tests = np.flatnonzero(~self.is_leaf)
+        first, count = self.first_child[tests].astype(np.int64), self.n_children[tests]
+        require(((self.column >= LEAF) & (self.column < len(schema))).all(), "a test names no column")
+        require(
+            not self.n_children[self.is_leaf].any() and not self.n_routes[self.is_leaf].any(),
+            "a leaf has a test",
+        )
+        require(
+            (count >= 2).all() and (first > tests).all() and (first + count <= len(self)).all(),
+            "a test has impossible branches",
+        )
+        require(
+            count.sum() == len(self) - 1 and (self.parent[1:] >= 0).all(), "the nodes do not form one tree"
+        )
+        for branch in (self.gap_branch[tests], self.other_branch[tests]):
+            require(((branch >= EVERY_BRANCH) & (branch < count)).all(), "a test names no branch")
+        owner = np.repeat(np.arange(len(self)), self.n_routes)
+        n_levels = np.array([len(column.levels) for column in schema.columns], np.int64)
+        require(
+            ((self.route_code >= 0) & (self.route_code < n_levels[self.column[owner]])).all(),
+            "a route names no category",
+        )
+        require(
+            ((self.route_branch >= 0) & (self.route_branch < self.n_children[owner])).all(),
+            "a route names no branch",
+        )
+        require(((np.diff(self.route_code) > 0) | (np.diff(owner) > 0)).all(), "routes are out of order")
+        has_cut = ~self.is_leaf & (self.n_routes == 0) & ~np.isnan(self.cut)
+        for index in np.unique(self.column[has_cut]).tolist():
+            require(
+                valid_cuts(schema[index], self.cut[has_cut & (self.column == index)]), "a cut is out of range"
+            )
+
+    def _check_arrays(self, n_totals: int) -> None:
+        require_array("column", self.column, np.int32, None)
+        require(len(self), "the tree has no nodes")
+        for name in ("first_child", "n_children", "gap_branch", "other_branch", "n_routes"):
+            require_array(name, getattr(self, name), np.int32, len(self))
+        require_array("cut", self.cut, np.float64, len(self), finite=False)
+        require_array("met_gaps", self.met_gaps, np.bool_, len(self))
+        require_array("totals", self.totals, np.float64, len(self), n_totals)
+        require((self.n_routes >= 0).all(), "a count of routes is negative")
+        for name in ("route_code", "route_branch"):
+            require_array(name, getattr(self, name), np.int32, int(self.n_routes.sum()))
+
+    def __getstate__(self) -> dict[str, Array]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+
+def runs(starts: Array, lengths: Array) -> Array:
+    """The ranges `start .. start + length`, joined."""
+    ends = np.cumsum(lengths, dtype=np.int64)
+    return np.repeat(starts - (ends - lengths), lengths) + np.arange(ends[-1] if len(ends) else 0)
