@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from clearwood.cli.output import print_decisions
 from clearwood.core.errors import DataError, SettingError
 from clearwood.core.names import LEARNERS, learner_class, learner_classes
 from clearwood.core.settings import settings_of
@@ -76,7 +77,9 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 def read_table(options: argparse.Namespace) -> Table:
     from clearwood.table.reading.read import read
 
-    return read(options.data, **chosen_settings(options, ReadOptions))
+    table = read(options.data, **chosen_settings(options, ReadOptions))
+    print_decisions(table.decisions)
+    return table
 
 
 def read_dataset(options: argparse.Namespace, table: Table) -> Dataset:

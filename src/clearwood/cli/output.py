@@ -5,11 +5,27 @@ from collections.abc import Iterable
 from typing import Any
 
 from clearwood.model.wording import one_line
+from clearwood.table.table import Decision
+
+SHOWN_DECISIONS = 12
 
 
 def print_notes(notes: Iterable[str]) -> None:
     for note in notes:
         print(f"Note: {one_line(note)}", file=sys.stderr)
+
+
+def print_decisions(decisions: Iterable[Decision]) -> None:
+    """Note the reader's notable decisions. A wide table may have thousands, which `describe` lists."""
+    notable = [decision_text(decision) for decision in decisions if decision.notable]
+    print_notes(notable[:SHOWN_DECISIONS])
+    if len(notable) > SHOWN_DECISIONS:
+        print_notes([f"`clearwood describe` lists {len(notable) - SHOWN_DECISIONS:,} more such decisions."])
+
+
+def decision_text(decision: Decision) -> str:
+    subject = "" if decision.column is None else f"Column {decision.column!r}: "
+    return subject + decision.text + (f" Override: {decision.override}" if decision.override else "")
 
 
 def print_json(result: Any) -> None:

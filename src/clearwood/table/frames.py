@@ -67,7 +67,7 @@ def conform(data: Any, signature: Signature, used: Sequence[int]) -> Table:
         return data
     frame = _open(data)
     wanted = [schema.columns[index] for index in used]
-    places = _match(frame, signature, [column.name for column in wanted])
+    places = match_columns(frame.names, frame.named, signature, [column.name for column in wanted])
     slots = np.zeros(len(schema), np.int64)
     if wanted and frame.numbers is not None and all(column.kind == "numeric" for column in wanted):
         slots[list(used)] = places
@@ -117,10 +117,9 @@ def _map_columns(function: Callable[[int], Any], indices: range, n_rows: int) ->
     return parallel_map(function, indices) if n_rows >= PARALLEL_ROWS else list(map(function, indices))
 
 
-def _match(frame: _Frame, signature: Signature, wanted: list[str]) -> list[int]:
+def match_columns(names: Sequence[str], named: bool, signature: Signature, wanted: list[str]) -> list[int]:
     """Where each wanted column is: by name where both sides have names, else by position."""
-    names = frame.names
-    if not (frame.named and signature.named):
+    if not (named and signature.named):
         if len(names) != len(signature.given):
             raise DataError(
                 f"X has {len(names)} features, but clearwood is expecting {len(signature.given)} features "

@@ -33,11 +33,15 @@ class Source(Protocol):
 
 
 class Decision(NamedTuple):
-    """Something the reader decided about a column (or the file), and the option that overrides it."""
+    """Something the reader decided about a column (or the file), and the option that overrides it.
+
+    Every command prints the `notable` ones, and `describe` prints them all.
+    """
 
     column: str | None
     text: str
     override: str = ""
+    notable: bool = True
 
 
 @dataclass(frozen=True, eq=False, repr=False)

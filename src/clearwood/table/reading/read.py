@@ -27,3 +27,7 @@ def read(path: Any, **options: Any) -> Table:
         converting = csv.ConvertOptions(strings_can_be_null=True, null_values=[""])
         table = as_table(csv.read_csv(name, parse_options=splitting, convert_options=converting))
     return replace(table, ignored=tuple(ReadOptions(**options).ignore))
+
+
+def read_batches(path: Any, **options: Any) -> Any:
+    yield read(path, **options)

@@ -1,0 +1,119 @@
+"""`clearwood predict`."""
+
+import argparse
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from clearwood.cli import options as shared
+from clearwood.cli.output import print_decisions, print_notes
+from clearwood.core.errors import ClearwoodError, DataError, SettingError
+from clearwood.core.progress import progress
+from clearwood.core.settings import parse_list
+from clearwood.core.threads import spans
+from clearwood.model.base import Model
+from clearwood.model.explanation import Coded
+from clearwood.model.file import load
+from clearwood.model.wording import counted, listing
+from clearwood.table.frames import match_columns
+from clearwood.table.reading.options import ReadOptions
+from clearwood.table.schema import UNSEEN, level_text
+from clearwood.table.table import Table
+
+SHOWN_VALUES = 5
+# Scores are held for every class, so a model of many classes takes fewer rows at a time.
+SCORES_AT_ONCE = 2**23
+
+
+def declare(parser: argparse.ArgumentParser, words: Sequence[str]) -> None:
+    parser.add_argument("model", metavar="MODEL.json", help="A saved model.")
+    parser.add_argument("--out", metavar="FILE", help="Write a .csv, .tsv, .parquet or .json file instead.")
+    parser.add_argument(
+        "--keep", metavar="COLUMNS", type=parse_list, action="extend", help="Columns to copy, such as an ID."
+    )
+    parser.add_argument(
+        "--probabilities", "--proba", action="store_true", help="Add each class's probability."
+    )
+    parser.add_argument("--explain", action="store_true", help="Add the reasons for each answer.")
+    shared.add_json(parser)
+    shared.add_data(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    from clearwood.cli.writing import write_rows
+
+    model = load(options.model)
+    if options.probabilities and not model.classes:
+        raise ClearwoodError("Only a model of classes gives probabilities. Leave out --probabilities.")
+    write_rows(_results(model, options), options.out, options.json)
+
+
+def _results(model: Model, options: argparse.Namespace) -> Iterator[dict[str, Any]]:
+    from clearwood.table.reading.read import read_batches
+
+    unseen = _Unseen(model)
+    decisions: dict[Any, None] = {}
+    with progress("Predicting") as bar:
+        for batch in read_batches(options.data, **shared.chosen_settings(options, ReadOptions)):
+            table = model.conform(batch)
+            unseen.count(batch, table)
+            decisions |= dict.fromkeys([*batch.decisions, *table.decisions])
+            kept = {name: _raw(batch, name) for name in options.keep or ()}
+            for rows in spans(len(table), SCORES_AT_ONCE // (len(model.classes) or 1)) or [slice(0, 0)]:
+                answers = _answer_columns(model, table.take(rows), options)
+                for name in kept.keys() & answers.keys():
+                    raise SettingError(f"--keep {name} clashes with a column of the result. Rename it.")
+                yield {name: cells[rows] for name, cells in kept.items()} | answers
+            bar.advance(len(table))
+    print_decisions(decisions)
+    print_notes(unseen.notes())
+
+
+def _answer_columns(model: Model, table: Table, options: argparse.Namespace) -> dict[str, Any]:
+    columns: dict[str, Any]
+    if options.explain:
+        columns = dict(model.reasons(table))
+    else:
+        answers = model.answers(table)
+        columns = {"prediction": Coded(answers, model.target.labels) if model.classes else answers}
+    if options.probabilities:
+        names = (f"probability_{level_text(label)}" for label in model.classes)
+        columns |= dict(zip(names, model.scores(table).T, strict=True))
+    return columns
+
+
+def _raw(batch: Table, name: str) -> Any:
+    if batch.source is None:
+        raise DataError(f"The cells of {name!r} are not available.")
+    return batch.source.raw(batch.schema[name].name)
+
+
+class _Unseen:
+    """For each column, the rows whose category the model never met, and the first few such values."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._rows: Counter[str] = Counter()
+        self._values: defaultdict[str, dict[str, None]] = defaultdict(dict)
+
+    def count(self, batch: Table, table: Table) -> None:
+        from clearwood.table.buffers import from_numpy
+
+        names = [table.names[index] for index in self._model.used if table.schema[index].is_category]
+        places = match_columns(batch.names, batch.named, self._model.signature, names)
+        for name, place in zip(names, places, strict=True):
+            rows = np.flatnonzero(table.values(name) == UNSEEN)
+            self._rows[name] += len(rows)
+            if len(rows) and len(self._values[name]) <= SHOWN_VALUES:
+                found = _raw(batch, batch.names[place]).take(from_numpy(rows)).unique()
+                self._values[name] |= dict.fromkeys(map(level_text, found[: SHOWN_VALUES + 1].to_pylist()))
+
+    def notes(self) -> Iterator[str]:
+        for name, values in self._values.items():
+            shown = [repr(value) for value in values][:SHOWN_VALUES] + ["others"] * (
+                len(values) > SHOWN_VALUES
+            )
+            rows = counted(self._rows[name], "row")
+            yield f"Column {name!r} has categories unseen in training in {rows}: {listing(shown)}."
