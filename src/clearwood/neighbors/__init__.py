@@ -1,0 +1,1 @@
+"""Distances between rows, exact nearest-neighbour search, and the learners built on it."""

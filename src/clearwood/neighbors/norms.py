@@ -1,0 +1,52 @@
+"""The one exact distance between two points: Minkowski over numbers, Hamming over category codes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from clearwood.core.arrays import Floats
+from clearwood.core.kernel import inner
+
+
+class Norm(NamedTuple):
+    """A point's first `n_numbers` cells are numbers. The rest are codes, which differ by 0 or 1."""
+
+    p: float
+    n_numbers: int
+
+
+@inner(inline=True)
+def distance(a: Floats, b: Floats, norm: Norm) -> float:
+    if norm.p != 2:
+        return _minkowski(a, b, norm)
+    total = 0.0
+    for column in range(norm.n_numbers):
+        total += (a[column] - b[column]) * (a[column] - b[column])
+    return np.sqrt(total + _mismatches(a, b, norm.n_numbers))
+
+
+@inner(inline=True)
+def _mismatches(a: Floats, b: Floats, first: int) -> int:
+    count = 0
+    for column in range(first, len(a)):
+        count += a[column] != b[column]
+    return count
+
+
+@inner
+def _minkowski(a: Floats, b: Floats, norm: Norm) -> float:
+    mismatches = _mismatches(a, b, norm.n_numbers)
+    total, widest = 0.0, 1.0 if mismatches else 0.0
+    for column in range(norm.n_numbers):
+        gap = abs(a[column] - b[column])
+        total += gap
+        widest = gap if gap > widest else widest
+    if norm.p == 1:
+        return total + mismatches
+    if norm.p == np.inf or widest == 0:
+        return widest
+    # Powers are taken relative to the widest gap, so that a large p cannot overflow.
+    total = mismatches / widest**norm.p if mismatches else 0.0
+    for column in range(norm.n_numbers):
+        total += (abs(a[column] - b[column]) / widest) ** norm.p
+    return widest * total ** (1 / norm.p)

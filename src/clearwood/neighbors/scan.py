@@ -1,0 +1,139 @@
+"""Euclidean search by brute force: four queries against 32 points at a time, a cacheful at a time.
+
+It screens by |q − x|² = |q|² + |x|² − 2 q·x, which costs one multiply-add per cell. Rounding moves that
+by at most (columns + 8) · 2⁻²³ · (|q|² + |x|²), so both lengths are shortened by twice that share.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from clearwood.core.arrays import Array, Floats, Indices
+from clearwood.core.kernel import inner, kernel
+from clearwood.neighbors.heap import replace_farthest, sort_nearest_first
+from clearwood.neighbors.lanes import (
+    LANES,
+    Lanes,
+    at_most,
+    differs,
+    first_lane,
+    load,
+    plus,
+    plus_product,
+    splat,
+    store,
+)
+from clearwood.neighbors.norms import Norm, distance
+from clearwood.neighbors.screen import ROUNDING, Screen, aim, aligned, build_screen, limit
+
+TILE = 4
+_CACHED_CELLS = 6144
+
+
+class Scan(NamedTuple):
+    """A screen, and each position's squared length times `shortening`."""
+
+    screen: Screen
+    lengths: Array
+    shortening: float
+
+
+class _Batch(NamedTuple):
+    """Queries in whole tiles, their heaps, and the most that |x|² − 2 q·x may be for each."""
+
+    queries: Floats
+    probes: Array
+    errors: Floats
+    lengths: Floats
+    limits: Array
+    lanes: Array
+    distances: Floats
+    rows: Indices
+
+
+def build_scan(points: Floats, norm: Norm) -> Scan:
+    screen = build_screen(points, norm, np.arange(len(points)))
+    n_blocks = -(-len(points) // LANES)
+    numbers = screen.blocks.reshape(n_blocks, points.shape[1], LANES)[:, : norm.n_numbers]
+    shortening = 1 - 2 * (points.shape[1] + 8) * ROUNDING
+    lengths = aligned(n_blocks * LANES)
+    np.einsum("bcl,bcl->bl", numbers, numbers, out=lengths.reshape(n_blocks, LANES))
+    lengths *= shortening
+    lengths[len(points) :] = np.inf
+    return Scan(screen, lengths, shortening)
+
+
+def search_scan(scan: Scan, queries: Floats, distances: Floats, rows: Indices) -> None:
+    """Fill each query's heap, which starts at infinity, and sort it."""
+    size = -(-len(queries) // TILE) * TILE
+    probes, limits = np.zeros((size, queries.shape[1]), np.float32), np.full(size, -np.inf, np.float32)
+    lanes = np.empty(TILE * LANES, np.float32)
+    _search(scan, _Batch(queries, probes, np.empty(size), np.zeros(size), limits, lanes, distances, rows))
+
+
+@kernel
+def _search(scan: Scan, batch: _Batch) -> None:
+    for query in range(len(batch.queries)):
+        _begin(scan, batch, query)
+    n_blocks = len(scan.lengths) // LANES
+    step = _CACHED_CELLS // (LANES * batch.probes.shape[1] + 1) + 1
+    for start in range(0, n_blocks, step):
+        for first in range(0, len(batch.probes), TILE):
+            for block in range(start, start + step if start + step < n_blocks else n_blocks):
+                if _screen_tile(scan, batch, first, block):
+                    _measure_tile(scan, batch, first, block)
+    for query in range(len(batch.queries)):
+        sort_nearest_first(batch.distances[query], batch.rows[query])
+
+
+@inner
+def _begin(scan: Scan, batch: _Batch, query: int) -> None:
+    probe = batch.probes[query]
+    batch.errors[query] = aim(scan.screen, batch.queries[query], probe)
+    batch.limits[query] = 1e38
+    for column in range(scan.screen.norm.n_numbers):
+        batch.lengths[query] += scan.shortening * probe[column] * probe[column]
+        probe[column] *= -2
+
+
+@inner(inline=True)
+def _screen_tile(scan: Scan, batch: _Batch, first: int, block: int) -> bool:
+    """Whether any point of the block may be near any query of the tile. If so, keep the measures."""
+    blocks, n_numbers, n_columns = scan.screen.blocks, scan.screen.norm.n_numbers, batch.probes.shape[1]
+    probes, limits = batch.probes[first:], batch.limits[first:]
+    a = b = c = d = load(scan.lengths, block * LANES)
+    for column in range(n_numbers):
+        cells = load(blocks, (block * n_columns + column) * LANES)
+        a = plus_product(a, cells, splat(probes[0, column]))
+        b = plus_product(b, cells, splat(probes[1, column]))
+        c = plus_product(c, cells, splat(probes[2, column]))
+        d = plus_product(d, cells, splat(probes[3, column]))
+    for column in range(n_numbers, n_columns):
+        cells = load(blocks, (block * n_columns + column) * LANES)
+        a = plus(a, differs(cells, splat(probes[0, column])))
+        b = plus(b, differs(cells, splat(probes[1, column])))
+        c = plus(c, differs(cells, splat(probes[2, column])))
+        d = plus(d, differs(cells, splat(probes[3, column])))
+    near = at_most(a, splat(limits[0])) | at_most(b, splat(limits[1]))
+    if not near | at_most(c, splat(limits[2])) | at_most(d, splat(limits[3])):
+        return False
+    store(batch.lanes, 0, a)
+    store(batch.lanes, LANES, b)
+    store(batch.lanes, 2 * LANES, c)
+    store(batch.lanes, 3 * LANES, d)
+    return True
+
+
+@inner(inline=True)
+def _measure_tile(scan: Scan, batch: _Batch, first: int, block: int) -> None:
+    screen = scan.screen
+    for query in range(first, first + TILE):
+        measures: Lanes = load(batch.lanes, (query - first) * LANES)
+        mask = at_most(measures, splat(batch.limits[query]))
+        while mask:
+            row, nearest = block * LANES + first_lane(mask), batch.distances[query]
+            apart = distance(batch.queries[query], screen.points[row], screen.norm)
+            if apart < nearest[0]:
+                replace_farthest(nearest, batch.rows[query], len(nearest), apart, row)
+                batch.limits[query] = limit(screen, nearest[0], batch.errors[query]) - batch.lengths[query]
+            mask &= (mask - 1) & at_most(measures, splat(batch.limits[query]))

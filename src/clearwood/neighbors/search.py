@@ -1,0 +1,72 @@
+"""Exact nearest-neighbour search, by a tree or by brute force as the points suit."""
+
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from clearwood.core.arrays import Floats, Indices
+from clearwood.core.progress import progress
+from clearwood.core.threads import parallel_map, spans
+from clearwood.neighbors.norms import Norm
+from clearwood.neighbors.scan import Scan, build_scan, search_scan
+from clearwood.neighbors.tree import Tree, build_tree, new_walk, search_tree
+
+Algorithm = Literal["auto", "kd_tree", "brute"]
+
+_TREE_COLUMNS = 8
+_SCAN_POINTS = 2048
+# Building a tree costs about as much as this many brute-force queries, times a few.
+_TRIAL_QUERIES = 8192
+# Visiting a node of the tree costs about as much as scanning this many blocks.
+_VISIT_COST = 5
+
+
+class Index:
+    """Points made ready for search. The tree and the scan are each built when first needed."""
+
+    def __init__(self, points: Floats, norm: Norm, algorithm: Algorithm = "auto") -> None:
+        self.points, self.norm, self.algorithm = points, norm, algorithm
+
+    @cached_property
+    def tree(self) -> Tree:
+        return build_tree(self.points, self.norm, np.arange(len(self.points)))
+
+    @cached_property
+    def scan(self) -> Scan:
+        return build_scan(self.points, self.norm)
+
+    def nearest(self, queries: Floats, count: int) -> tuple[Floats, Indices]:
+        """The distances and numbers of each query's `count` nearest points, nearest first."""
+        distances, rows = _empty_heaps(len(queries), min(count, len(self.points)))
+        by_tree = self._suits_tree(len(queries), count)
+        tree, scan = (self.tree, None) if by_tree else (None, self.scan)
+
+        def search(span: slice) -> None:
+            if tree is not None:
+                search_tree(tree, queries[span], new_walk(tree), distances[span], rows[span])
+            elif scan is not None:
+                search_scan(scan, queries[span], distances[span], rows[span])
+            bar.advance(span.stop - span.start)
+
+        task = int(min(max(2**31 // (self.points.size + 1), 64), 512))
+        with progress("Finding neighbours", len(queries)) as bar:
+            parallel_map(search, spans(len(queries), task))
+        return distances, rows
+
+    def _suits_tree(self, n_queries: int, count: int) -> bool:
+        if self.norm.p != 2 or self.algorithm != "auto":
+            return self.norm.p != 2 or self.algorithm == "kd_tree"
+        if len(self.points) <= _SCAN_POINTS:
+            return False
+        return self.points.shape[1] <= _TREE_COLUMNS or (n_queries >= _TRIAL_QUERIES and self._prunes(count))
+
+    def _prunes(self, count: int) -> bool:
+        """Whether the tree beats the scan on a few of the points themselves."""
+        trial = self.points[:: len(self.points) // 32].copy()
+        visits = search_tree(self.tree, trial, new_walk(self.tree), *_empty_heaps(len(trial), count))
+        return _VISIT_COST * visits < len(trial) * self.tree.n_leaves
+
+
+def _empty_heaps(n_queries: int, count: int) -> tuple[Floats, Indices]:
+    return np.full((n_queries, count), np.inf), np.zeros((n_queries, count), np.int64)
