@@ -5,10 +5,12 @@ import importlib
 import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
-from clearwood.core.errors import ClearwoodError, suggest
+from clearwood.cli.output import print_notes
+from clearwood.core.errors import ClearwoodError, ClearwoodWarning, suggest
 from clearwood.core.progress import always_announce_compiling
 from clearwood.core.version import VERSION
 
@@ -73,7 +75,10 @@ def _run_command(name: str, words: Sequence[str]) -> None:
     command = importlib.import_module(f"clearwood.cli.{name}")
     parser = Parser(prog=f"clearwood {name}", description=COMMANDS[name], allow_abbrev=False)
     command.declare(parser, words)
-    command.run(parser.parse_intermixed_args(words))
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", ClearwoodWarning)
+        warnings.showwarning = lambda message, *_: print_notes([str(message)])
+        command.run(parser.parse_intermixed_args(words))
 
 
 def _overview() -> str:

@@ -20,6 +20,10 @@ class ModelFileError(ClearwoodError):
     """The model file is damaged, or comes from a newer release."""
 
 
+class ClearwoodWarning(UserWarning):
+    """Something that the user should know. The command line prints it as a note."""
+
+
 def suggest(wanted: object, names: Iterable[object]) -> str:
     """A sentence that offers the nearest name, or else lists the first few."""
     by_folded = {str(name).casefold(): name for name in names}

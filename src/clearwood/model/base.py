@@ -1,18 +1,19 @@
 """What every fitted model is and does."""
 
+import warnings
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 
 from clearwood.core.arrays import Array, Floats
-from clearwood.core.errors import ClearwoodError, ModelFileError
+from clearwood.core.errors import ClearwoodError, ClearwoodWarning, ModelFileError
 from clearwood.core.files import PathLike
 from clearwood.model.display import Displayed
 from clearwood.model.explanation import Coded, Explanation
-from clearwood.model.wording import listing, one_line
+from clearwood.model.wording import counted, listing, one_line
 from clearwood.model.working import Working
 from clearwood.table.frames import conform
 from clearwood.table.schema import Schema, Signature, Target
@@ -66,6 +67,13 @@ class Model(Displayed, ABC):
         return None
 
     @property
+    def held_rows(self) -> int:
+        """How many training rows can be read back from the model, or from one of its members."""
+        values = [getattr(self, declared.name) for declared in fields(self)]
+        parts = [part for value in values for part in (value if isinstance(value, tuple) else [value])]
+        return max((part.held_rows for part in parts if isinstance(part, Model)), default=0)
+
+    @property
     def schema(self) -> Schema:
         return self.signature.schema
 
@@ -108,6 +116,10 @@ class Model(Displayed, ABC):
         from clearwood.model.file import save
 
         save(self, path)
+        if self.held_rows:
+            held = counted(self.held_rows, "training row")
+            message = f"The model file holds the {held}. Share it only as you would share the table."
+            warnings.warn(message, ClearwoodWarning, stacklevel=2)
 
     def columns_text(self) -> str:
         """Which columns the model uses, which it had no need of, and which were set aside."""
