@@ -4,7 +4,7 @@ import warnings
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -19,10 +19,13 @@ from clearwood.table.frames import conform
 from clearwood.table.schema import Schema, Signature, Target
 from clearwood.table.table import Table
 
+# The metadata of a field that stays out of the model file.
+UNSAVED = {"saved": False}
+
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Model(Displayed, ABC):
-    """An immutable fitted model. Its fields, apart from `working`, are its model file.
+    """An immutable fitted model. Its fields, apart from the `UNSAVED`, are its model file.
 
     The public methods take any frame or array. A family implements the others, which take a table
     that already has the model's schema. A model without a target answers with cluster numbers.
@@ -34,7 +37,7 @@ class Model(Displayed, ABC):
     signature: Signature
     notes: tuple[str, ...] = ()
     settings: dict[str, str] = field(default_factory=dict)
-    working: Working | None = None
+    working: Working | None = field(default=None, metadata=UNSAVED)
 
     @abstractmethod
     def scores(self, table: Table) -> Floats:
@@ -72,6 +75,10 @@ class Model(Displayed, ABC):
         values = [getattr(self, declared.name) for declared in fields(self)]
         parts = [part for value in values for part in (value if isinstance(value, tuple) else [value])]
         return max((part.held_rows for part in parts if isinstance(part, Model)), default=0)
+
+    def completed(self) -> Self:
+        """The model with any field that it works out on first use filled in, ready to be saved."""
+        return self
 
     @property
     def schema(self) -> Schema:

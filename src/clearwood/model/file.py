@@ -16,7 +16,7 @@ from clearwood.core.errors import ModelFileError
 from clearwood.core.files import PathLike, replacing
 from clearwood.core.names import MODELS, resolve
 from clearwood.core.version import VERSION
-from clearwood.model.base import Model, require
+from clearwood.model.base import UNSAVED, Model, require
 from clearwood.table.schema import Column, Signature
 
 FORMAT = 1
@@ -95,6 +95,7 @@ def _damaged(name: str, cause: Exception) -> ModelFileError:
 
 def _pack(model: Model, outer: Signature | None) -> dict[str, Any]:
     """A model's fields. A member leaves out the signature that it shares with the model around it."""
+    model = model.completed()
     packed: dict[str, Any] = {"kind": model.kind}
     for name, hint in _stored_fields(type(model)).items():
         value = getattr(model, name)
@@ -140,7 +141,9 @@ def _unpack(packed: Any, outer: Signature | None, depth: int) -> Model:
 def _stored_fields(model_class: Any) -> dict[str, Any]:
     hints = typing.get_type_hints(model_class)
     return {
-        field.name: hints[field.name] for field in dataclasses.fields(model_class) if field.name != "working"
+        field.name: hints[field.name]
+        for field in dataclasses.fields(model_class)
+        if field.metadata != UNSAVED
     }
 
 
