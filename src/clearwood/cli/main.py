@@ -9,7 +9,6 @@ import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
-from clearwood.cli.output import print_notes
 from clearwood.core.errors import ClearwoodError, ClearwoodWarning, suggest
 from clearwood.core.progress import always_announce_compiling
 from clearwood.core.version import VERSION
@@ -75,6 +74,8 @@ def _run_command(name: str, words: Sequence[str]) -> None:
     command = importlib.import_module(f"clearwood.cli.{name}")
     parser = Parser(prog=f"clearwood {name}", description=COMMANDS[name], allow_abbrev=False)
     command.declare(parser, words)
+    from clearwood.cli.output import print_notes  # not at the top, for it imports NumPy
+
     with warnings.catch_warnings():
         warnings.simplefilter("always", ClearwoodWarning)
         warnings.showwarning = lambda message, *_: print_notes([str(message)])
