@@ -20,6 +20,7 @@ LEARNERS: dict[str, Learners] = {
     # rules and ensembles
     # additive models and networks
     # neighbours
+    "knn": Learners("neighbors.learners:NeighborsClassification", "neighbors.learners:NeighborsRegression"),
 }
 
 # The `kind` of a model file, and the class that reads it.
@@ -30,6 +31,7 @@ MODELS: dict[str, str] = {
     # rules and ensembles
     # additive models and networks
     # neighbours
+    "neighbors": "neighbors.model:NeighborsModel",
     # clusters
 }
 

@@ -8,6 +8,7 @@ Every distance is a `Norm` between points, perhaps squared and rescaled, so one 
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -16,19 +17,28 @@ from clearwood.core.arrays import Floats
 from clearwood.core.errors import DataError
 from clearwood.core.kernel import inner, kernel
 from clearwood.core.threads import parallel_map, spans
-from clearwood.model.base import require
+from clearwood.model.base import require, require_array
 from clearwood.neighbors.norms import Norm
 from clearwood.table.encoding import MAX_LEVELS, ColumnSums, Encoding, Scale
 from clearwood.table.schema import Schema
 from clearwood.table.table import Table
 
 Metric = Literal["euclidean", "manhattan", "cosine", "correlation", "gower"]
+AnyMetric = Literal["minkowski", Metric, "chebyshev"]
 
 # Sums of squares of larger numbers would leave the range of floats.
 LARGEST = 1e150
 RUN = 512
 _ANGLES = ("cosine", "correlation")
 _POWERS = {"manhattan": 1.0, "gower": 1.0, "chebyshev": np.inf}
+_NAMES = {
+    "euclidean": "Euclidean",
+    "manhattan": "Manhattan",
+    "chebyshev": "the widest difference",
+    "cosine": "1 − cosine",
+    "correlation": "1 − correlation",
+    "gower": "Gower's, the mean difference",
+}
 _CELLS_PER_TASK = 2**22
 
 
@@ -54,7 +64,7 @@ class Space:
     """
 
     encoding: Encoding
-    metric: Literal[Metric, "chebyshev", "minkowski"]
+    metric: AnyMetric
     indicators: bool = False
     p: float = 2.0
 
@@ -63,7 +73,7 @@ class Space:
         cls,
         table: Table,
         weights: Floats,
-        metric: Literal[Metric, "chebyshev", "minkowski"],
+        metric: AnyMetric,
         scale: Scale = "standard",
         *,
         indicators: bool = False,
@@ -81,6 +91,12 @@ class Space:
         return cls(encoding, metric, indicators, float(p) if metric == "minkowski" else 2.0)
 
     @property
+    def name(self) -> str:
+        if self.metric == "minkowski":
+            return {1.0: "Manhattan", 2.0: "Euclidean"}.get(self.p, f"Minkowski's, with p = {self.p:g}")
+        return _NAMES[self.metric]
+
+    @cached_property
     def gauge(self) -> Gauge:
         encoding, by_angle = self.encoding, self.metric in _ANGLES
         n_numbers = encoding.width + by_angle if self.indicators else encoding.n_numeric
@@ -102,8 +118,12 @@ class Space:
         """The distance from each of some points to each of the others, under any `Metric`."""
         return pairwise(some, others, self.gauge)
 
-    def check(self, schema: Schema) -> None:
+    def check(self, schema: Schema, points: Floats) -> None:
+        """Raise `ModelFileError` unless the space suits the schema, and holds the points."""
         self.encoding.check(schema)
+        n_codes = 0 if self.indicators else len(self.encoding.categories)
+        require_array("points", points, np.float64, None, self.gauge.norm.n_numbers + n_codes)
+        require(len(points) and np.abs(points).max(initial=0) <= LARGEST, "points is out of range")
         require(0 < self.p < np.inf, "p must be a positive number")
         require(self.indicators or self.metric not in _ANGLES, "angles need indicators")
 
@@ -136,7 +156,7 @@ def _directions(points: Floats, centred: bool) -> Floats:
 
 def pairwise(some: Floats, others: Floats, gauge: Gauge) -> Floats:
     assert gauge.norm.p in (1, 2)
-    some, runs = np.require(some, np.float64, "CW"), in_runs(others)
+    some, runs = np.require(some, np.float64, ["C", "W"]), in_runs(others)
     distances = np.empty((len(some), len(others)))
     tasks = spans(len(some), max(_CELLS_PER_TASK // (others.size + 1), 16))
     parallel_map(lambda span: _measure_pairs(some[span], runs, gauge, distances[span]), tasks)

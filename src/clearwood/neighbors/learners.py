@@ -1,0 +1,107 @@
+"""The nearest-neighbour learners, and their choice of k."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from clearwood.core.arrays import Array, Floats, Indices
+from clearwood.core.errors import SettingError
+from clearwood.core.settings import setting
+from clearwood.model.learner import Classification, Learner, Regression
+from clearwood.model.wording import counted
+from clearwood.model.working import Working
+from clearwood.neighbors.distances import LARGEST, AnyMetric, Space
+from clearwood.neighbors.model import NeighborsModel
+from clearwood.neighbors.search import Algorithm
+from clearwood.neighbors.text import loss_name
+from clearwood.neighbors.voting import TIE, Weighting
+from clearwood.table.dataset import Dataset
+from clearwood.table.encoding import Scale
+
+MOST_NEIGHBORS_TRIED = 30
+MOST_ROWS_LEFT_OUT = 50_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Neighbors(Learner):
+    n_neighbors: int | Literal["auto"] = setting(
+        5, f"How many rows vote; auto tries 1 to {MOST_NEIGHBORS_TRIED} by leave-one-out.", at_least=1
+    )
+    weights: Weighting = setting("uniform", "Equal votes, votes by 1 / distance, or by a Gaussian of it.")
+    bandwidth: float | None = setting(
+        None, "The Gaussian's deviation; by default half the distance to the last neighbour.", above=0
+    )
+    metric: AnyMetric = setting("minkowski", "The distance. Two categories differ by 0 or 1.")
+    p: float = setting(2, "Minkowski's power: 1 is Manhattan, 2 Euclidean, inf the widest gap.", above=0)
+    scale: Scale = setting("standard", "Divide numbers by their deviation or their range, or leave them.")
+    algorithm: Algorithm = setting("auto", "How to search. Every search is exact.")
+
+    def learn(self, data: Dataset, working: Working | None) -> NeighborsModel:
+        if self.bandwidth is not None and self.weights != "gaussian":
+            raise SettingError("bandwidth applies only to Gaussian weights. Set weights to 'gaussian'.")
+        space = Space.learn(data.table, data.weights, self.metric, self.scale, p=self.p)
+        total = int(np.ceil(data.weights.sum()))
+        wanted = 1 if self.n_neighbors == "auto" else int(self.n_neighbors)
+        too_few = f"There are fewer rows than the {counted(wanted, 'neighbour')} asked for, so all vote."
+        model = NeighborsModel(
+            signature=data.signature,
+            notes=(too_few,) if wanted > total else (),
+            space=space,
+            n_neighbors=min(wanted, total),
+            weighting=self.weights,
+            bandwidth=None if self.bandwidth is None else min(float(self.bandwidth), LARGEST),
+            algorithm=self.algorithm,
+            points=space.points(data.table),
+            y=np.array(data.y),
+            row_weights=np.array(data.weights),
+            row_numbers=_row_numbers(data),
+        )
+        return self._with_best_k(model, working) if self.n_neighbors == "auto" and total > 1 else model
+
+    def _with_best_k(self, model: NeighborsModel, working: Working | None) -> NeighborsModel:
+        rows, notes = np.arange(len(model.points)), []
+        if len(rows) > MOST_ROWS_LEFT_OUT:
+            rows = np.sort(self.random().choice(len(rows), MOST_ROWS_LEFT_OUT, replace=False))
+            notes.append(f"k was chosen by leaving out, in turn, a random {len(rows):,} of the rows.")
+        most = min(MOST_NEIGHBORS_TRIED, int(np.ceil(model.row_weights.sum())) - 1)
+        losses = leave_one_out_losses(model, rows, most)
+        # Of equally good counts, the largest gives the steadiest answers.
+        best = int(np.flatnonzero(losses <= losses.min() * (1 + TIE))[-1]) + 1
+        if working is not None:
+            header = ["k", loss_name(model.target)]
+            working.add("Leave-one-out", header, enumerate(losses, 1), f"Chose k = {best}.")
+        return replace(model, n_neighbors=best, losses=tuple(losses.tolist()), notes=tuple(notes))
+
+
+@dataclass(frozen=True, kw_only=True)
+class NeighborsClassification(_Neighbors, Classification):
+    """Answer by a vote of the nearest training rows. Rows that tie for the last place share it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class NeighborsRegression(_Neighbors, Regression):
+    """Answer with the mean of the nearest training rows. Rows that tie for the last place share it."""
+
+
+def leave_one_out_losses(model: NeighborsModel, rows: Indices, most: int) -> Floats:
+    """The mean loss over these training rows, each left out in turn, for every k from one search."""
+    losses = np.zeros(most)
+    for found in model.voters.neighborhoods(model.points[rows], most + 1):
+        left_out = rows[found.queries]
+        for k in range(1, most + 1):
+            answers = model.decide(model.voters.scores(found, model.rule._replace(k=k), left_out))
+            losses[k - 1] += (model.row_weights[left_out] * _losses(model, model.y[left_out], answers)).sum()
+    return losses / model.row_weights[rows].sum()
+
+
+def _losses(model: NeighborsModel, actual: Array, answers: Array) -> Array:
+    if not model.classes:
+        return (actual - answers) ** 2
+    costs = model.target.costs
+    return actual != answers if costs is None else np.array(costs)[actual, answers]
+
+
+def _row_numbers(data: Dataset) -> Indices:
+    numbers = data.kept if data.rows is None else data.rows
+    return np.arange(len(data)) if numbers is None else numbers.astype(np.int64)

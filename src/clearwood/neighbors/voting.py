@@ -1,0 +1,218 @@
+"""From nearest points to answers, in a way that the order of the training rows cannot change.
+
+There are k places. Rows take them nearest first, each as many as it weighs, and rows that are equally
+near share the places that remain. That is the average over every order of the tied rows.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from clearwood.core.arrays import Array, Floats, Indices
+from clearwood.core.kernel import inner, kernel
+from clearwood.core.progress import progress
+from clearwood.core.threads import spans
+from clearwood.neighbors.distances import Gauge
+from clearwood.neighbors.distinct import distinct
+from clearwood.neighbors.norms import Norm
+from clearwood.neighbors.search import Algorithm, Index
+
+Weighting = Literal["uniform", "distance", "gaussian"]
+
+# Scaling rounds, so distances this close in ratio count as equal.
+TIE = 1e-9
+_UNIFORM, _INVERSE, _GAUSSIAN = range(3)
+_WEIGHTINGS = {"uniform": _UNIFORM, "distance": _INVERSE, "gaussian": _GAUSSIAN}
+_NEIGHBORS_AT_ONCE = 2**21
+
+
+class Rule(NamedTuple):
+    """How neighbours vote. Without a `bandwidth`, it is half the distance to the last of them."""
+
+    k: int
+    weighting: Weighting
+    bandwidth: float | None
+    gauge: Gauge
+
+
+class Found(NamedTuple):
+    """For the `queries` with these numbers, the nearest distinct `points` and their `distances`."""
+
+    queries: Indices
+    distances: Floats
+    points: Indices
+
+
+class _Ballots(NamedTuple):
+    """Point `i` adds `amounts[j]` to score `slots[j]`, for `j` from `starts[i]` up to `starts[i + 1]`."""
+
+    starts: Indices
+    slots: Indices
+    amounts: Floats
+
+
+class Voters:
+    """Training rows, with equal ones pooled. `n_classes` is 0 where `y` holds numbers."""
+
+    def __init__(
+        self, points: Floats, y: Array, weights: Floats, n_classes: int, norm: Norm, algorithm: Algorithm
+    ) -> None:
+        self.y, self.row_weights, self.n_classes = y, weights, n_classes
+        self.pooled = distinct(points)
+        self.weights = self.pooled.totals(weights)
+        self.index = Index(self.pooled.points, norm, algorithm)
+
+    def neighborhoods(self, queries: Floats, places: int) -> Iterator[Found]:
+        """Enough of each query's nearest points to fill the places, with all that tie for the last."""
+        pending, n_points = np.arange(len(queries)), len(self.weights)
+        # Whole numbers and categories tie often, and a longer list is cheaper than a second search.
+        count = places + 1 + 8 * (self.pooled.has_repeats or self.index.norm.n_numbers < queries.shape[1])
+        with progress("Finding neighbours", len(queries)) as bar:
+            while len(pending):
+                count, unsettled = min(count, n_points), []
+                for span in spans(len(pending), _NEIGHBORS_AT_ONCE // max(count, self.n_classes, 64) + 1):
+                    asked = pending[span]
+                    found = Found(asked, *self.index.nearest(queries.take(asked, axis=0), count))
+                    if count < n_points:
+                        short = np.empty(len(asked), bool)
+                        _mark_short(found.distances, found.points, self.weights, float(places), short)
+                        if short.any():
+                            unsettled.append(asked[short])
+                            found = Found(*(part[~short] for part in found))
+                    bar.advance(len(found.queries))
+                    yield found
+                pending, count = np.concatenate([pending[:0], *unsettled]), 6 * count
+
+    def shares(self, found: Found, rule: Rule, left_out: Indices | None = None) -> tuple[Floats, Floats]:
+        """What a unit of each found point's weight counts for, and the total count for each query.
+
+        `left_out` is a training row for each query. One unit of its weight, or all if less, is ignored.
+        """
+        weights = self.weights[found.points]
+        if left_out is not None:
+            own = found.points == self.pooled.of_row[left_out][:, None]
+            weights -= own * np.minimum(self.row_weights[left_out], 1)[:, None]
+        shares, totals = np.zeros(weights.shape), np.zeros(len(weights))
+        how = float(rule.k), _WEIGHTINGS[rule.weighting], float(rule.bandwidth or 0)
+        _share(rule.gauge.reported(found.distances), weights, *how, shares, totals)
+        return shares, totals
+
+    def scores(self, found: Found, rule: Rule, left_out: Indices | None = None) -> Floats:
+        """Class probabilities, or predicted numbers."""
+        shares, totals = self.shares(found, rule, left_out)
+        scores = np.zeros((len(shares), self.n_classes or 1))
+        if left_out is not None:
+            own = found.points == self.pooled.of_row[left_out][:, None]
+            removed = (shares * own).sum(axis=1) * np.minimum(self.row_weights[left_out], 1)
+            slots, values = (self.y[left_out], 1) if self.n_classes else (0, self.y[left_out])
+            scores[np.arange(len(scores)), slots] = -removed * values
+        _count(found.points, shares, totals, self._ballots, scores)
+        return scores if self.n_classes else scores[:, 0]
+
+    def rows_at(self, points: Indices, count: int) -> tuple[Indices, Indices]:
+        """The first training rows at each list of points, and which place in the list each row is at."""
+        if not self.pooled.has_repeats:
+            return points[:, :count], np.broadcast_to(np.arange(count), (len(points), count))
+        members, starts = self._members
+        sizes = self.sizes[points]
+        before = sizes.cumsum(axis=1) - sizes
+        taken = np.clip(count - before, 0, sizes)
+        places = np.repeat(np.arange(points.size), taken.ravel()).reshape(len(points), count)
+        offsets = np.arange(count) - before.ravel()[places]
+        return members[starts[points.ravel()[places]] + offsets], places % points.shape[1]
+
+    @cached_property
+    def sizes(self) -> Indices:
+        """How many rows are at each point."""
+        return np.bincount(self.pooled.of_row)
+
+    @cached_property
+    def _members(self) -> tuple[Indices, Indices]:
+        return np.argsort(self.pooled.of_row, kind="stable"), self.sizes.cumsum() - self.sizes
+
+    @cached_property
+    def _ballots(self) -> _Ballots:
+        starts = np.arange(len(self.weights) + 1)
+        if not self.n_classes:
+            amounts = self.pooled.totals(self.row_weights * self.y)
+            return _Ballots(starts, np.zeros(len(amounts), np.int64), amounts)
+        if not self.pooled.has_repeats:
+            return _Ballots(starts, self.y.astype(np.int64), self.weights)
+        pairs, pair_of_row = np.unique(self.pooled.of_row * self.n_classes + self.y, return_inverse=True)
+        amounts = np.bincount(pair_of_row, self.row_weights).astype(np.float64, copy=False)
+        return _Ballots(np.searchsorted(pairs, starts * self.n_classes), pairs % self.n_classes, amounts)
+
+
+@inner
+def _last_place(distances: Floats, weights: Floats, places: float) -> tuple[int, int, float]:
+    """The run of equally near points that takes the last place, and the share of their weight that fits."""
+    start = stop = 0
+    while True:
+        tied = 0.0
+        while stop < len(distances) and distances[stop] <= distances[start] * (1 + TIE):
+            tied += weights[stop]
+            stop += 1
+        if tied >= places - TIE or stop == len(distances):
+            return start, stop, places / tied if tied > places else 1.0
+        start, places = stop, places - tied
+
+
+@kernel
+def _mark_short(distances: Floats, points: Indices, weights: Floats, places: float, short: Array) -> None:
+    """Mark the queries whose lists end before the places are filled, or in a tie for the last."""
+    for query in range(len(points)):
+        farthest, filled = distances[query, -1], 0.0
+        for place in range(points.shape[1]):
+            if distances[query, place] * (1 + TIE) < farthest:
+                filled += weights[points[query, place]]
+        short[query] = filled < places - TIE
+
+
+@kernel
+def _share(
+    distances: Floats,
+    weights: Floats,
+    places: float,
+    weighting: int,
+    bandwidth: float,
+    shares: Floats,
+    totals: Floats,
+) -> None:
+    for query in range(len(distances)):
+        apart, own = distances[query], weights[query]
+        tied, stop, fits = _last_place(apart, own, places)
+        first = 0 if own[0] > 0 or stop == 1 else 1
+        width = bandwidth if bandwidth > 0 else apart[tied] / 2
+        for place in range(first, stop):
+            closeness = _closeness(apart[place], apart[first], weighting, width)
+            shares[query, place] = closeness * fits if place >= tied else closeness
+            totals[query] += shares[query, place] * own[place]
+
+
+@inner
+def _closeness(apart: float, nearest: float, weighting: int, width: float) -> float:
+    """A neighbour's weight relative to the nearest one's, which can neither overflow nor all vanish."""
+    if weighting == _UNIFORM or apart <= nearest * (1 + TIE):
+        return 1.0
+    if weighting == _INVERSE:
+        return nearest / apart
+    return np.exp(-0.5 * ((apart - nearest) / width) * ((apart + nearest) / width))
+
+
+@kernel
+def _count(points: Indices, shares: Floats, totals: Floats, ballots: _Ballots, scores: Floats) -> None:
+    for query in range(len(points)):
+        own = scores[query]
+        for place in range(points.shape[1]):
+            if shares[query, place] > 0:
+                point = points[query, place]
+                for ballot in range(ballots.starts[point], ballots.starts[point + 1]):
+                    own[ballots.slots[ballot]] += shares[query, place] * ballots.amounts[ballot]
+        best = own[0]
+        for slot in range(len(own)):
+            best = own[slot] if own[slot] > best else best
+        # The order of adding must not decide between classes with equal votes.
+        for slot in range(len(own)):
+            own[slot] = (best if own[slot] >= best * (1 - 1e-12) else own[slot]) / totals[query]
