@@ -110,7 +110,7 @@ def prepare(
     y = (table.target if y is None else y) if supervised else None
     if supervised and y is None:
         raise DataError("This learner requires y to be passed, but the target y is None.")
-    row_weights = _weights(table.values(weights) if isinstance(weights, str) else weights, table)
+    row_weights = weights_of(table, weights)
     keep = row_weights > 0
     notes = []
     if supervised:
@@ -142,7 +142,9 @@ def prepare(
     return Dataset(signature, usable, values, row_weights, kept=kept, notes=tuple(notes))
 
 
-def _weights(given: Any, table: Table) -> Floats:
+def weights_of(table: Table, given: Any) -> Floats:
+    """Checked row weights, from values, a column's name or else what the table declares."""
+    given = table.values(given) if isinstance(given, str) else given
     given = table.weights if given is None else given
     if given is None:
         return np.ones(len(table))
