@@ -7,9 +7,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from clearwood.core.arrays import Array, Codes, Floats
+from clearwood.core.threads import spans
 from clearwood.model.base import Model, require, require_array
 from clearwood.model.condition import Condition, conjunction_text, merged
 from clearwood.model.explanation import Coded
+from clearwood.model.segments import Segment, sums_by
 from clearwood.table.table import Table
 from clearwood.trees.nodes import EVERY_BRANCH, SQUARED_ERROR, WEIGHT, Nodes
 from clearwood.trees.text import tree_text
@@ -129,6 +131,24 @@ class TreeModel(Model):
                 )
                 reasons[node] = f"{conjunction_text(path, self.schema)} and {shared}" if path else shared
         return reasons
+
+    def segments(self) -> list[Segment]:
+        figures = np.column_stack([self.node_answers, self.weights, self.errors]).tolist()
+        return [
+            Segment(f"leaf {number}", self.node_reasons[leaf], *figures[leaf])
+            for number, leaf in enumerate(self.paths, 1)
+        ]
+
+    def segment_sums(self, table: Table, amounts: Floats) -> Floats:
+        stops, leaves = self.stops(table), list(self.paths)
+        sums = sums_by(stops, amounts, len(self.nodes))[leaves]
+        shared = np.flatnonzero(~self.nodes.is_leaf[stops])
+        # Blending a mark for each leaf gives the share of a row that reaches it.
+        for some in spans(len(leaves) if len(shared) else 0, 64):
+            marks = np.equal.outer(np.arange(len(self.nodes)), leaves[some]).astype(np.float64)
+            for rows in (shared[span] for span in spans(len(shared), 2**16)):
+                sums[some] += blend(self.router, table, rows, self.weights, marks).T @ amounts[rows]
+        return sums
 
     def importances(self) -> Floats:
         """Each column's share of the fall in impurity (Gini, or squared error) over the tree's tests."""
