@@ -116,7 +116,13 @@ class Target:
         """The code of the likeliest class, or of the cheapest where there are costs. The first wins a tie."""
         if self.costs is None:
             return probabilities.argmax(axis=-1)
-        return (probabilities @ np.array(self.costs)).argmin(axis=-1)
+        expected = probabilities @ np.array(self.costs)
+        return (expected <= expected.min(axis=-1, keepdims=True) + self.cost_tolerance).argmax(axis=-1)
+
+    @cached_property
+    def cost_tolerance(self) -> float:
+        """Expected costs this close are a tie, so that rounding cannot make two programs disagree."""
+        return 1e-14 * max(map(max, self.costs)) if self.costs else 0.0
 
 
 @dataclass(frozen=True)
