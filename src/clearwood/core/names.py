@@ -36,7 +36,9 @@ MODELS: dict[str, str] = {
 }
 
 # For each kind of model that can be exported, the function that lowers it to the expression form.
-LOWERINGS: dict[str, str] = {}
+LOWERINGS: dict[str, str] = {
+    "tree": "trees.lowering:lower_tree",
+}
 
 # Notebook display, which lives in a layer above the objects that it shows.
 NOTEBOOK_HTML = "views.notebook:to_html"

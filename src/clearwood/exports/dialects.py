@@ -1,0 +1,170 @@
+"""How each SQL engine spells names and literals, and reads a column the way `predict` does."""
+
+import math
+import re
+from dataclasses import dataclass
+from fractions import Fraction
+
+from clearwood.core.errors import ClearwoodError, SettingError, suggest
+from clearwood.exports.levels import has_boolean_levels, has_number_levels, spellings, truth_levels
+from clearwood.table.schema import Column, level_text
+
+# Stands for a line break inside quotes until the query has been indented.
+LINE_BREAK = "\0"
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """The templates take a column of the source table.
+
+    `as_code` is `as_text` for codes made of digits, which a table may hold as floats: 3.0 must match "3".
+    `fence` ends a step, so that the engine does not paste its formulas into every later use.
+    """
+
+    name: str
+    as_number: str
+    as_seconds: str
+    as_text: str
+    as_code: str
+    max_columns: int
+    fence: str = ""
+    largest: str = "GREATEST"
+    smallest: str = "LEAST"
+    false_and_true: tuple[str, str] = ("false", "true")
+
+    def text(self, text: str) -> str:
+        return _quoted(text, "'")
+
+    def bound(self, number: float) -> str:
+        """A number to compare a double with."""
+        return level_text(number) if _is_short(number) else self.double(number)
+
+    def double(self, number: float) -> str:
+        """A literal that is a double, and exactly this one."""
+        raise NotImplementedError
+
+
+class DuckDB(Dialect):
+    def double(self, number: float) -> str:
+        text = level_text(number)
+        return text if "e" in text else f"{text}e0"  # without an exponent it would be a DECIMAL
+
+
+class SQLite(Dialect):
+    def double(self, number: float) -> str:
+        """SQLite rounds twice as it parses, so it misreads a decimal that lies midway between two doubles."""
+        text = repr(number)
+        is_safe = _is_short(number) and abs(Fraction(text) - Fraction(number)) < 0.495 * math.ulp(number)
+        return text if is_safe or not number else f"{number:.17e}"
+
+    def bound(self, number: float) -> str:
+        return self.double(number).removesuffix(".0")
+
+
+class PostgreSQL(Dialect):
+    def text(self, text: str) -> str:
+        """A server setting decides what a backslash means in a plain literal, but not in an E literal."""
+        return "E" + _quoted(text.replace("\\", "\\\\"), "'") if "\\" in text else _quoted(text, "'")
+
+    def double(self, number: float) -> str:
+        return f"{level_text(number)}::float8"
+
+
+DIALECTS = {
+    "duckdb": DuckDB(
+        "DuckDB",
+        as_number="NULLIF(CAST({0} AS DOUBLE), CAST('NaN' AS DOUBLE))",
+        as_seconds="CASE WHEN typeof({0}) = 'TIMESTAMP WITH TIME ZONE' THEN epoch(CAST({0} AS TIMESTAMPTZ)) "
+        "ELSE epoch(CAST({0} AS TIMESTAMP)) END",
+        as_text="CAST({0} AS TEXT)",
+        as_code="CASE WHEN typeof({0}) IN ('DOUBLE', 'FLOAT') "
+        "THEN NULLIF(regexp_replace(CAST({0} AS TEXT), '[.]0$', ''), 'nan') ELSE CAST({0} AS TEXT) END",
+        max_columns=1_000_000,
+    ),
+    "sqlite": SQLite(
+        "SQLite",
+        # A bare cast would turn an empty string into 0.
+        as_number="CASE WHEN CAST({0} AS NUMERIC) = {0} THEN CAST({0} AS REAL) END",
+        # The date functions round to milliseconds, so the fraction of a second is cut out and added back.
+        as_seconds="CASE WHEN typeof({0}) <> 'text' THEN CAST({0} AS REAL) "
+        "ELSE strftime('%s', substr({0}, 1, 19) || ltrim(substr({0}, 20), '.0123456789')) "
+        "+ CAST('0' || substr({0}, 20) AS REAL) END",
+        as_text="CAST({0} AS TEXT) COLLATE BINARY",
+        as_code="CAST(CASE WHEN typeof({0}) = 'real' AND {0} = CAST({0} AS INTEGER) "
+        "THEN CAST({0} AS INTEGER) ELSE {0} END AS TEXT)",
+        max_columns=2000,
+        fence="LIMIT -1 OFFSET 0",
+        largest="max",
+        smallest="min",
+        false_and_true=("0", "1"),
+    ),
+    "postgresql": PostgreSQL(
+        "PostgreSQL",
+        as_number="NULLIF(CAST({0} AS float8), 'NaN')",
+        as_seconds="CAST(EXTRACT(EPOCH FROM {0}) AS float8)",
+        as_text="CAST({0} AS TEXT)",
+        as_code="CASE WHEN pg_typeof({0}) IN ('float8'::regtype, 'float4'::regtype) "
+        "THEN NULLIF(CAST({0} AS TEXT), 'NaN') ELSE CAST({0} AS TEXT) END",
+        max_columns=1600,
+        fence="OFFSET 0",
+    ),
+}
+
+
+def dialect_named(name: str) -> Dialect:
+    known = "postgresql" if str(name).lower() == "postgres" else str(name).lower()
+    if known not in DIALECTS:
+        raise SettingError(f"There is no SQL dialect {name!r}. {suggest(name, DIALECTS)}")
+    return DIALECTS[known]
+
+
+def quoted_name(name: str) -> str:
+    return _quoted(name, '"')
+
+
+def cleaned(column: Column, source: str, dialect: Dialect) -> str:
+    """A source column as a double, or as its level's own text. Every kind of gap is NULL."""
+    text = dialect.as_text.format(source)
+    if column.is_category and not has_number_levels(column):
+        if has_boolean_levels(column):
+            return _respelled(f"lower({text})", _boolean_spellings(column), dialect)
+        has_digits = any(re.fullmatch(r"-?\d+", known) for known in column.codes)
+        text = dialect.as_code.format(source) if has_digits else text
+        return _respelled(text, spellings(column) | _truth_aliases(column, dialect), dialect)
+    value = (dialect.as_seconds if column.kind == "date" else dialect.as_number).format(source)
+    branches = [
+        f"WHEN {dialect.text(raw)} THEN {'NULL' if code is None else dialect.double(float(column.levels[code]))}"
+        for raw, code in column.spellings.items()
+    ]
+    return f"CASE {text} {' '.join(branches)} ELSE {value} END" if branches else value
+
+
+def _boolean_spellings(column: Column) -> dict[str, str | None]:
+    truths = dict.fromkeys(("true", "1", "1.0"), "True") | dict.fromkeys(("false", "0", "0.0"), "False")
+    return {**truths, **{raw.lower(): level for raw, level in spellings(column).items()}}
+
+
+def _truth_aliases(column: Column, dialect: Dialect) -> dict[str, str | None]:
+    """What a BOOLEAN column means to a model that learned from the text of a file."""
+    printed = {dialect.false_and_true[truth]: level for truth, level in truth_levels(column).items()}
+    return {text: level for text, level in printed.items() if text not in column.codes}
+
+
+def _respelled(text: str, meanings: dict[str, str | None], dialect: Dialect) -> str:
+    branches = [
+        f"WHEN {dialect.text(raw)} THEN {'NULL' if level is None else dialect.text(level)}"
+        for raw, level in meanings.items()
+    ]
+    return f"CASE {text} {' '.join(branches)} ELSE {text} END" if branches else text
+
+
+def _is_short(number: float) -> bool:
+    """Whether the number is a decimal of so few digits that one division yields it."""
+    text = repr(number)
+    return "e" not in text and len(text) <= 16
+
+
+def _quoted(text: str, mark: str) -> str:
+    if "\0" in text:
+        raise ClearwoodError(f"SQL cannot hold the NUL character in {text!r}. Remove it, and fit again.")
+    return mark + text.replace(mark, mark * 2).replace("\n", LINE_BREAK) + mark

@@ -1,0 +1,109 @@
+"""A lowered model, put in order for printing: its output columns, its steps and their names."""
+
+import keyword
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+
+from clearwood.core.version import VERSION
+from clearwood.model.base import Model
+from clearwood.model.expression import Cases, Expression, Lookup, Named, lower, named, needs
+from clearwood.model.wording import one_line
+from clearwood.table.schema import level_text
+
+# PostgreSQL cuts names at 63 bytes, and a number may have to be added.
+MAX_NAME_BYTES = 56
+
+
+class UniqueNames:
+    """Hands out names that differ even for an engine that ignores case and cuts long names short."""
+
+    def __init__(self, taken: Iterable[str] = ()) -> None:
+        self._taken = {name.casefold() for name in taken}
+        self._uses: Counter[str] = Counter()
+
+    def claim(self, wanted: str) -> str:
+        name = stem = wanted.encode()[:MAX_NAME_BYTES].decode(errors="ignore")
+        while name.casefold() in self._taken:
+            self._uses[stem] += 1
+            name = f"{stem}_{self._uses[stem] + 1}"
+        self._taken.add(name.casefold())
+        return name
+
+
+class Program:
+    """What every printer starts from.
+
+    `outputs` are the columns to give out. `steps` lists the named values, each after those that it
+    `needs`. `names` has a plain identifier, unlike any in `reserved`, for each step and each of `columns`.
+    """
+
+    def __init__(self, model: Model, reserved: Iterable[str] = ()) -> None:
+        self.model, self.schema = model, model.schema
+        self.lowered = lowered = lower(model)
+        self.probability_names = probability_names(model)
+        self.outputs: dict[str, Expression] = {
+            "prediction": _labelled(lowered.answer, model) if model.classes else lowered.answer,
+            **dict(zip(self.probability_names, lowered.probabilities, strict=True)),
+            **lowered.details,
+        }
+        self.output_needs = list(dict.fromkeys(n for value in self.outputs.values() for n in needs(value)))
+        self.needs = _in_order(self.output_needs)
+        self.steps = list(self.needs)
+        every_need = (need for group in (self.output_needs, *self.needs.values()) for need in group)
+        self.columns = sorted({need for need in every_need if isinstance(need, int)})
+        unique = UniqueNames(reserved)
+        self.names: dict[Named | int, str] = {
+            **{index: unique.claim(identifier(self.schema[index].name)) for index in self.columns},
+            **{step: unique.claim(identifier(step.name)) for step in self.steps},
+        }
+
+    @property
+    def title(self) -> str:
+        target = self.model.signature.target
+        aim = f" for {one_line(target.name)}" if target else ""
+        return f"A model of kind {self.model.kind}{aim}, exported by clearwood {VERSION}."
+
+
+def probability_names(model: Model) -> list[str]:
+    unique = UniqueNames()
+    return [unique.claim(f"probability_{level_text(label)}") for label in model.classes]
+
+
+def identifier(text: str) -> str:
+    """A name that Python takes as it stands, and that keeps what it can of the text."""
+    letters = (c if f"a{c}".isidentifier() else " " for c in unicodedata.normalize("NFKC", text))
+    name = "_".join("".join(letters).split()).lstrip("_")
+    if not name.isidentifier():
+        name = f"x_{name}"
+    return f"{name}_" if keyword.iskeyword(name) else name
+
+
+def _labelled(answer: Expression, model: Model) -> Expression:
+    """Class codes as the classes themselves."""
+    classes = model.classes
+    if isinstance(answer, int):
+        return classes[answer]
+    if isinstance(answer, Lookup):
+        return Lookup(answer.key, {key: _labelled(code, model) for key, code in answer.values.items()})
+    if isinstance(answer, Cases):
+        branches = [(tests, _labelled(code, model)) for tests, code in answer.branches]
+        return Cases(branches, _labelled(answer.otherwise, model))
+    return Lookup(named("answer", answer), dict(enumerate(classes)))
+
+
+def _in_order(wanted: list[Named | int]) -> dict[Named, list[Named | int]]:
+    """What each step needs, for the wanted steps and all those behind them, earliest first."""
+    opened: dict[Named, list[Named | int]] = {}
+    ordered: dict[Named, list[Named | int]] = {}
+    stack = [(step, False) for step in reversed(wanted)]
+    while stack:
+        step, is_ready = stack.pop()
+        if not isinstance(step, Named):
+            continue
+        if is_ready:
+            ordered[step] = opened[step]
+        elif step not in opened:
+            opened[step] = needs(step.value)
+            stack += [(step, True), *((need, False) for need in reversed(opened[step]))]
+    return ordered

@@ -1,0 +1,248 @@
+"""The expression form as a Python module that needs only the standard library."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from clearwood.exports import runtime
+from clearwood.exports.layout import LINE, enclosed, indented, joined
+from clearwood.exports.levels import has_boolean_levels, level_set, only_gaps, spellings, truth_levels
+from clearwood.exports.program import Program, UniqueNames, identifier
+from clearwood.model.base import Model
+from clearwood.model.condition import Condition
+from clearwood.model.expression import (
+    AtLeast,
+    ByLevel,
+    Cases,
+    Constant,
+    Expression,
+    Input,
+    Lookup,
+    Named,
+    Operation,
+    Test,
+    is_constant,
+    needs,
+)
+from clearwood.table.schema import Column, date_text, level_text
+
+STEP = "    "
+# The compiler recurses on a chain of operators.
+MAX_CHAIN = 100
+_IMPORTS = {
+    "datetime": ("date", "datetime", "timezone"),
+    "functools": ("reduce",),
+    "math": ("exp", "isnan", "nan"),
+    "operator": ("add", "mul"),
+    "typing": ("Any",),
+}
+_RESERVED = ("row", "max", "min", *(name for names in _IMPORTS.values() for name in names))
+_OPENING = '"""Call predict or explain with one row, as a dict from column name to value. None is a gap."""'
+
+
+def to_python(model: Model) -> str:
+    """A module with `predict(row)` and `explain(row)`, and `predict_proba(row)` if there are classes."""
+    program = Program(model, _RESERVED)
+    printer = _Printer(program)
+    public = [*_shortcuts(program), _explain(program, printer)]
+    readers = [inspect.getsource(reader).rstrip() for reader in printer.readers]
+    imports = [
+        f"from {module} import {', '.join(used)}"
+        for module, names in _IMPORTS.items()
+        if (used := [name for name in names if name in printer.imports])
+    ]
+    # The title stays off the first two lines, where a comment could declare the file's encoding.
+    heading = "\n\n".join(filter(None, [_OPENING, f"# {program.title}", "\n".join(imports)]))
+    return "\n\n\n".join([heading, *public, *printer.definitions, *readers]) + "\n"
+
+
+def _shortcuts(program: Program) -> list[str]:
+    functions = [
+        _function("predict", ["row"], ['"""The answer for one row."""', 'return explain(row)["prediction"]'])
+    ]
+    if program.model.classes:
+        pairs = zip(program.model.classes, program.probability_names, strict=True)
+        by_class = _dict([(repr(label), f"result[{name!r}]") for label, name in pairs])
+        body = ['"""The probability of each class."""', "result = explain(row)", f"return {by_class}"]
+        functions.append(_function("predict_proba", ["row"], body))
+    return functions
+
+
+def _explain(program: Program, printer: "_Printer") -> str:
+    body = ['"""The answer for one row, and all that goes with it."""']
+    body += [f"{program.names[index]} = {printer.read(program.schema[index])}" for index in program.columns]
+    for step in program.steps:
+        text = printer.print(step.value, program.names[step])
+        body.append(f"{program.names[step]} = {_bracketed(text, step.value)}")
+    outputs = [(repr(name), printer.print(value, name)) for name, value in program.outputs.items()]
+    return _function("explain", ["row"], [*body, f"return {_dict(outputs)}"])
+
+
+class _Printer:
+    """Prints expressions, and gathers the imports, tables and functions that they refer to."""
+
+    def __init__(self, program: Program) -> None:
+        self.schema, self.names = program.schema, program.names
+        self.imports: set[str] = set()
+        self.readers: dict[Callable[..., Any], None] = {}
+        self.definitions: list[str] = []
+        self._globals = UniqueNames(name.lstrip("_") for name in vars(runtime) if name.startswith("_"))
+
+    def read(self, column: Column) -> str:
+        """The call that takes a column from the row."""
+        self.imports.add("Any")
+        readers: list[Callable[..., Any]]
+        if column.is_category:
+            readers = [runtime._truth, runtime._level] if has_boolean_levels(column) else [runtime._level]
+            truths = {truth: level for truth, level in truth_levels(column).items() if level != str(truth)}
+            known = [(repr(raw), repr(level)) for raw, level in (*spellings(column).items(), *truths.items())]
+            extra = [self._table(f"{column.name} spellings", known)] if known else []
+        else:
+            readers = [runtime._seconds if column.kind == "date" else runtime._number]
+            self.imports |= {"nan", *(_IMPORTS["datetime"] if column.kind == "date" else ())}
+            extra = [repr(tuple(column.spellings))] if column.spellings else []
+        self.readers |= dict.fromkeys([runtime._is_missing, *readers])
+        return f"{readers[0].__name__}({', '.join([f'row[{column.name!r}]', *extra])})"
+
+    def print(self, expression: Expression, purpose: str) -> str:
+        """`purpose` names any table or function that the expression has to be given."""
+        if isinstance(expression, Constant):
+            return repr(expression)
+        if isinstance(expression, Named):
+            return self.names[expression]
+        if isinstance(expression, Input):
+            return self.names[expression.column]
+        if isinstance(expression, ByLevel):
+            return self._by_level(expression, purpose)
+        if isinstance(expression, Operation):
+            return self._operation(expression, purpose)
+        if isinstance(expression, Lookup) and all(map(is_constant, expression.values.values())):
+            table = self._table(
+                purpose, [(str(key), repr(value)) for key, value in expression.values.items()]
+            )
+            return f"{table}[{self.names[expression.key]}]"
+        if isinstance(expression, Cases) and _fits_inline(expression):
+            choices = [
+                f"{self.print(value, purpose)} if {self._all(tests)}" for tests, value in expression.branches
+            ]
+            return f"({' else '.join([*choices, self.print(expression.otherwise, purpose)])})"
+        name = "_" + self._globals.claim(f"find_{identifier(purpose)}")
+        arguments = [self.names[need] for need in needs(expression)]
+        self.definitions.append(_function(name, arguments, self._statements(expression, purpose)))
+        return f"{name}({joined(arguments, ', ', ',{}', STEP)})"
+
+    def _statements(self, expression: Expression, purpose: str) -> list[str]:
+        if isinstance(expression, Lookup):
+            return self._search(self.names[expression.key], sorted(expression.values.items()), purpose)
+        if not isinstance(expression, Cases):
+            return [f"return {_bracketed(self.print(expression, purpose), expression)}"]
+        lines = []
+        for tests, value in expression.branches:
+            test = self._all(tests)
+            lines.append(f"if ({test}):" if "\n" in test else f"if {test}:")
+            lines.append(indented("\n".join(self._statements(value, purpose)), STEP))
+        return lines + self._statements(expression.otherwise, purpose)
+
+    def _search(self, key: str, entries: list[tuple[int, Expression]], purpose: str) -> list[str]:
+        if len(entries) == 1:
+            return self._statements(entries[0][1], purpose)
+        low, high = entries[: len(entries) // 2], entries[len(entries) // 2 :]
+        lower_half = indented("\n".join(self._search(key, low, purpose)), STEP)
+        return [f"if {key} <= {low[-1][0]}:", lower_half, *self._search(key, high, purpose)]
+
+    def _operation(self, operation: Operation, purpose: str) -> str:
+        operator = operation.operator
+        parts = [self.print(operand, purpose) for operand in operation.operands]
+        if operator in ("max", "min", "exp"):
+            self.imports.add(operator)
+            return f"{operator}({joined(parts, ', ', ',{}', STEP)})"
+        if len(parts) > MAX_CHAIN:  # not sum(), which rounds differently from one Python to the next
+            function = "add" if operator == "+" else "mul"
+            self.imports |= {"reduce", function}
+            return f"reduce({function}, [{joined(parts, ', ', ',{}', STEP)}])"
+        parts = [enclosed(*pair, operator) for pair in zip(operation.operands, parts, strict=True)]
+        return joined(parts, f" {operator} ", f"{{}}{operator} ", STEP)
+
+    def _by_level(self, table: ByLevel, purpose: str) -> str:
+        column = self.schema[table.column]
+        entries = [
+            (repr(level_text(level)), repr(value))
+            for level, value in zip(column.levels, table.values, strict=True)
+        ]
+        name = self._table(f"{purpose} by {column.name}", [*entries, ("None", repr(table.gap))])
+        return f"{name}.get({self.names[table.column]}, {table.unseen!r})"
+
+    def _table(self, purpose: str, entries: Sequence[tuple[str, str]]) -> str:
+        name = "_" + self._globals.claim(identifier(purpose).upper())
+        self.definitions.append(f"{name} = {_dict(entries)}")
+        return name
+
+    def _all(self, tests: Sequence[Test]) -> str:
+        return joined([self._test(test) for test in tests], " and ", "{}and ", STEP * 2)
+
+    def _test(self, test: Test) -> str:
+        if isinstance(test, AtLeast):
+            return f"{self.print(test.left, 'left')} >= {self.print(test.right, 'right')}"
+        name, column = self.names[test.column], self.schema[test.column]
+        return (
+            _category_test(name, test, column)
+            if column.is_category
+            else self._number_test(name, test, column)
+        )
+
+    def _number_test(self, name: str, test: Condition, column: Column) -> str:
+        """NaN fails any comparison, so only a test that gaps pass has to mention them."""
+        above, up_to = (
+            None if bound is None else _bound(bound, column) for bound in (test.above, test.up_to)
+        )
+        if above and up_to:
+            known = f"{above} < {name} <= {up_to}"
+        else:
+            known = f"{name} > {above}" if above else f"{name} <= {up_to}" if up_to else ""
+        if known and not test.gaps:
+            return known
+        self.imports.add("isnan")
+        if known:
+            return f"({known} or isnan({name}))"
+        if only_gaps(test) != test.gaps:
+            return str(test.gaps)
+        return f"isnan({name})" if test.gaps else f"not isnan({name})"
+
+
+def _category_test(name: str, test: Condition, column: Column) -> str:
+    codes, negated = level_set(test, column)
+    listed = [repr(level_text(column.levels[code])) for code in codes] + ["None"] * (test.gaps != negated)
+    if not listed:
+        return str(negated)
+    if listed == ["None"]:
+        return f"{name} is not None" if negated else f"{name} is None"
+    if len(listed) == 1:
+        return f"{name} {'!=' if negated else '=='} {listed[0]}"
+    return f"{name} {'not in' if negated else 'in'} {{{', '.join(listed)}}}"
+
+
+def _bound(bound: float, column: Column) -> str:
+    if column.kind == "date" and bound.is_integer():
+        return f"_seconds({date_text(bound)!r})"
+    return level_text(bound)
+
+
+def _fits_inline(choice: Cases) -> bool:
+    values = [*(value for _, value in choice.branches), choice.otherwise]
+    return len(values) <= 3 and not any(isinstance(value, Cases) for value in values)
+
+
+def _bracketed(text: str, expression: Expression) -> str:
+    is_open = isinstance(expression, Operation) and expression.operator in "+-*/"
+    return f"({text})" if is_open and "\n" in text else text
+
+
+def _dict(entries: Sequence[tuple[str, str]]) -> str:
+    pairs = [f"{key}: {value}" for key, value in entries]
+    if sum(map(len, pairs)) < LINE // 2:
+        return "{" + ", ".join(pairs) + "}"
+    return "{\n" + indented(",\n".join(pairs), STEP) + ",\n}"
+
+
+def _function(name: str, arguments: Sequence[str], body: Sequence[str]) -> str:
+    return f"def {name}({joined(arguments, ', ', ',{}', STEP * 2)}):\n" + indented("\n".join(body), STEP)

@@ -1,0 +1,184 @@
+"""The one small form that a model lowers itself to, and that every export prints.
+
+Operations run left to right on doubles, so a lowering that keeps the order of the model's own
+arithmetic gets the same bits, and thus settles near ties the same way. An expression nests only a
+few levels; anything longer goes through `Named` steps.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from clearwood.core.errors import ClearwoodError
+from clearwood.core.names import LOWERINGS, resolve
+from clearwood.model.base import Model
+from clearwood.model.condition import Condition
+
+# Only a float takes part in arithmetic. An int is a class code, or the number of a leaf or rule.
+Constant: TypeAlias = float | int | str | bool
+Expression: TypeAlias = "Constant | Named | Input | ByLevel | Lookup | Cases | Operation"
+Test: TypeAlias = "Condition | AtLeast"
+Branch: TypeAlias = tuple[tuple[Test, ...], Expression]
+Operator = Literal["+", "-", "*", "/", "max", "min", "exp"]
+
+
+@dataclass(frozen=True, eq=False)
+class Named:
+    """A value that is worked out once per row, however often it is used. Names need not be unique."""
+
+    name: str
+    value: Expression = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Input:
+    """A number, or a date in seconds. It must stand behind a test that rules out gaps."""
+
+    column: int
+
+
+@dataclass(frozen=True, eq=False)
+class ByLevel:
+    """One number for each level of a category, one for a gap and one for a new category."""
+
+    column: int
+    values: Sequence[float]
+    gap: float
+    unseen: float
+
+
+@dataclass(frozen=True, eq=False)
+class Lookup:
+    """The value listed under a whole number, which is always one of those listed."""
+
+    key: Named
+    values: dict[int, Expression]
+
+
+@dataclass(frozen=True, eq=False)
+class AtLeast:
+    """The test `left >= right`."""
+
+    left: Expression
+    right: Expression
+
+
+@dataclass(frozen=True, eq=False)
+class Cases:
+    """The value of the first branch whose tests all hold."""
+
+    branches: Sequence[Branch]
+    otherwise: Expression
+
+
+@dataclass(frozen=True, eq=False)
+class Operation:
+    operator: Operator
+    operands: Sequence[Expression]
+
+
+@dataclass(frozen=True)
+class Lowered:
+    """A model as expressions.
+
+    `answer` is a class code, a predicted number or a cluster number. `details` holds further columns
+    to give out, such as the leaf and the reason.
+    """
+
+    answer: Expression
+    probabilities: Sequence[Expression] = ()
+    details: dict[str, Expression] = field(default_factory=dict)
+
+
+def lower(model: Model) -> Lowered:
+    if model.kind not in LOWERINGS:
+        raise ClearwoodError(
+            f"A model of kind {model.kind!r} cannot be exported. Trees, rules, lists, naive Bayes, linear "
+            "models, k-means and ensembles of these can. Save this one, and apply it with predict."
+        )
+    lowered: Lowered = resolve(LOWERINGS[model.kind])(model)
+    return lowered
+
+
+def is_constant(expression: object) -> bool:
+    return isinstance(expression, Constant)
+
+
+def needs(expression: Expression) -> list[Named | int]:
+    """The named steps and the columns that an expression refers to directly, in order of mention."""
+    found: dict[Named | int, None] = {}
+    stack: list[Expression | Test] = [expression]
+    while stack:
+        part = stack.pop()
+        if isinstance(part, Named):
+            found[part] = None
+        elif isinstance(part, Condition | Input | ByLevel):
+            found[part.column] = None
+        else:
+            stack += reversed([inner for inner in _parts(part) if not isinstance(inner, Constant)])
+    return list(found)
+
+
+def _parts(whole: "Expression | Test") -> Iterator["Expression | Test"]:
+    if isinstance(whole, Operation):
+        yield from whole.operands
+    elif isinstance(whole, AtLeast):
+        yield from (whole.left, whole.right)
+    elif isinstance(whole, Lookup):
+        yield from (whole.key, *whole.values.values())
+    elif isinstance(whole, Cases):
+        for tests, value in whole.branches:
+            yield from (*tests, value)
+        yield whole.otherwise
+
+
+def named(name: str, value: Expression) -> Named:
+    return value if isinstance(value, Named) else Named(name, value)
+
+
+def cases(branches: Iterable[Branch], otherwise: Expression) -> Expression:
+    """`Cases`, cut short at a branch that has no tests."""
+    kept: list[Branch] = []
+    for tests, value in branches:
+        if not tests:
+            otherwise = value
+            break
+        kept.append((tests, value))
+    return Cases(kept, otherwise) if kept else otherwise
+
+
+def total(terms: Iterable[Expression]) -> Expression:
+    return _chain("+", terms, 0.0)
+
+
+def product(*factors: Expression) -> Expression:
+    return 0.0 if 0.0 in factors else _chain("*", factors, 1.0)
+
+
+def difference(left: Expression, right: Expression) -> Expression:
+    return left if right == 0.0 else Operation("-", (left, right))
+
+
+def quotient(above: Expression, below: Expression) -> Expression:
+    return above if below == 1.0 or above == 0.0 else Operation("/", (above, below))
+
+
+def largest(*values: Expression) -> Expression:
+    return Operation("max", values) if len(values) > 1 else values[0]
+
+
+def smallest(*values: Expression) -> Expression:
+    return Operation("min", values) if len(values) > 1 else values[0]
+
+
+def is_gap(column: int) -> Condition:
+    return Condition(column, values=(), gaps=True)
+
+
+def unless_gap(column: int, value: Expression, for_gap: Expression) -> Expression:
+    return Cases([((is_gap(column),), for_gap)], value)
+
+
+def _chain(operator: Operator, operands: Iterable[Expression], neutral: float) -> Expression:
+    kept = [operand for operand in operands if operand != neutral]
+    return Operation(operator, kept) if len(kept) > 1 else kept[0] if kept else neutral

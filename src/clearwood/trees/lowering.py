@@ -1,0 +1,131 @@
+"""A tree in the expression form."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from clearwood.model.condition import Condition, merged
+from clearwood.model.expression import (
+    Branch,
+    Cases,
+    Expression,
+    Lookup,
+    Lowered,
+    Named,
+    cases,
+    named,
+    product,
+)
+from clearwood.model.formulas import decided, running_totals
+from clearwood.trees.model import TreeModel
+from clearwood.trees.nodes import EVERY_BRANCH
+
+# A tree up to this size reads best as one line per leaf.
+FLAT_LEAVES = 16
+# SQLite's parser gives up a few levels beyond this.
+MAX_NESTING = 8
+
+
+def lower_tree(tree: TreeModel) -> Lowered:
+    stops = Stops(tree)
+    details = stops.details()
+    if tree.splits_rows:
+        return decided(tree.target, _blend(tree), **details)
+    probabilities = [stops.look_up(column) for column in tree.values.T.tolist()] if tree.classes else []
+    return Lowered(stops.look_up(tree.node_answers.tolist()), probabilities, details)
+
+
+class Stops:
+    """Where a row stops: at a leaf, known by its number, or at a test that shares it out, numbered below 0."""
+
+    def __init__(self, tree: TreeModel) -> None:
+        self.tree, self.nodes = tree, tree.nodes
+        numbers = tree.leaf_numbers.tolist()
+        self.numbers = {
+            node: numbers[node] or -1 - node
+            for node, _ in self.nodes.walk()
+            if numbers[node] or _shared(tree, node)
+        }
+        self.sizes = [1] * len(self.nodes)
+        for node, parent in reversed(list(enumerate(self.nodes.parent.tolist()))[1:]):
+            self.sizes[parent] += self.sizes[node]
+        is_small = np.count_nonzero(self.nodes.is_leaf) <= FLAT_LEAVES
+        self.key = Named(
+            "stop" if tree.splits_rows else "leaf", self._flat(0) if is_small else self._nested(0, 0)
+        )
+
+    def look_up(self, by_node: "list[Expression] | list[str] | dict[int, Expression]") -> Lookup:
+        return Lookup(self.key, {number: by_node[node] for node, number in self.numbers.items()})
+
+    def details(self) -> dict[str, Expression]:
+        leaf = self.look_up(self.tree.leaf_numbers.tolist()) if self.tree.splits_rows else self.key
+        return {"leaf": leaf, "reason": self.look_up(self.tree.node_reasons)}
+
+    def _nested(self, node: int, nesting: int) -> Expression:
+        """Only the smaller branches nest, so nesting grows with the logarithm of the size, never the depth."""
+        if nesting == MAX_NESTING:
+            return self._flat(node)
+        branches: list[Branch] = []
+        while not self.nodes.is_leaf[node]:
+            children = self.nodes.children(node)
+            biggest = max(reversed(children), key=self.sizes.__getitem__)
+            if shared := _shared(self.tree, node):
+                branches.append(((shared,), self.numbers[node]))
+            branches += [
+                ((self.nodes.condition(child, self.tree.schema),), self._nested(child, nesting + 1))
+                for child in children
+                if child != biggest
+            ]
+            node = biggest
+        return cases(branches, self.numbers[node])
+
+    def _flat(self, root: int) -> Expression:
+        *branches, (_, last) = self._paths(root)
+        return cases(branches, last)
+
+    def _paths(self, root: int) -> Iterator[Branch]:
+        schema = self.tree.schema
+        stack: list[tuple[int, tuple[Condition, ...]]] = [(root, ())]
+        while stack:
+            node, path = stack.pop()
+            if self.nodes.is_leaf[node]:
+                yield path, self.numbers[node]
+            elif shared := _shared(self.tree, node):
+                yield merged((*path, shared), schema), self.numbers[node]
+            for child in reversed(self.nodes.children(node)):
+                stack.append((child, merged((*path, self.nodes.condition(child, schema)), schema)))
+
+
+def _shared(tree: TreeModel, node: int) -> Condition | None:
+    """The condition under which a test sends a row down every branch, if it ever does."""
+    nodes = tree.nodes
+    if not tree.splits_rows or nodes.is_leaf[node]:
+        return None
+    column, gaps = int(nodes.column[node]), bool(nodes.gap_branch[node] == EVERY_BRANCH)
+    unseen = gaps and tree.schema[column].is_category
+    if nodes.n_routes[node] and nodes.other_branch[node] == EVERY_BRANCH:
+        routed = nodes.route_code[nodes.route_start[node] : nodes.route_start[node + 1]]
+        return Condition(column, values=tuple(routed.tolist()), negated=True, gaps=gaps, unseen=unseen)
+    return Condition(column, values=(), gaps=gaps, unseen=unseen) if gaps else None
+
+
+def _blend(tree: TreeModel) -> list[Named]:
+    """The leaves' values, each weighted by the share of the row that reaches it."""
+    nodes = tree.nodes
+    paths: dict[int, tuple[Named, ...]] = {}
+    terms = []
+    for node, _ in nodes.walk():
+        paths[node] = (*paths[nodes.parent[node]], _branch_share(tree, node)) if node else ()
+        if nodes.is_leaf[node]:
+            share = named(f"share_of_leaf_{tree.leaf_numbers[node]}", product(*paths[node]))
+            terms.append([product(share, value) for value in tree.values[node].tolist()])
+    return running_totals("probability" if tree.classes else "blend", tree.target, terms)
+
+
+def _branch_share(tree: TreeModel, node: int) -> Named:
+    """How much of a row that reaches the node's parent goes on to the node."""
+    parent = tree.nodes.parent[node]
+    branches: list[Branch] = [((tree.nodes.condition(node, tree.schema),), 1.0)]
+    if shared := _shared(tree, parent):
+        branches.append(((shared,), float(tree.weights[node] / tree.weights[parent])))
+    return Named(f"branch_{node}", Cases(branches, 0.0))
