@@ -84,6 +84,16 @@ def greater(a: Lanes, b: Lanes) -> Lanes:
 
 
 @_operation
+def if_less(a: Lanes, b: Lanes, then: Lanes, otherwise: Lanes) -> Lanes:
+    return np.where(a < b, then, otherwise)
+
+
+@_operation
+def prefetch(cells: Array, start: int) -> None:
+    """Start to bring part of a flat float64 array into the cache. Any position is safe."""
+
+
+@_operation
 def magnitude(a: Lanes) -> Lanes:
     return np.abs(a)
 

@@ -55,6 +55,17 @@ def _choose(comparison: str) -> Callable[..., Any]:
     return lambda builder, a, b: builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
 
 
+def _if_less(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
+
+
+def _prefetch(builder: Any, cells: Any, start: Any) -> Any:
+    address = builder.bitcast(builder.gep(cells.data, [start]), cgutils.voidptr_t)
+    for_reading, into_second_level, as_data = map(ir.IntType(32), (0, 2, 1))
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, for_reading, into_second_level, as_data)
+    return cgutils.voidptr_t(None)
+
+
 def _differs(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered("!=", a, b), _VECTOR([1.0] * LANES), _VECTOR(None))
 
@@ -78,6 +89,8 @@ _OPERATIONS: dict[str, tuple[Any, Callable[..., Any]]] = {
     "plus_product": (_LANES(_LANES, _LANES, _LANES), lambda b, t, x, y: _lanewise("fmuladd")(b, x, y, t)),
     "lesser": (_PAIR, _choose("<")),
     "greater": (_PAIR, _choose(">")),
+    "if_less": (_LANES(_LANES, _LANES, _LANES, _LANES), _if_less),
+    "prefetch": (types.none(_CELLS.copy(dtype=types.float64), types.int64), _prefetch),
     "magnitude": (_LANES(_LANES), _lanewise("fabs")),
     "differs": (_PAIR, _differs),
     "smallest": (types.float32(_LANES), _smallest),
@@ -92,7 +105,7 @@ def numba_type(name: str) -> Any:
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         arguments = [
-            context.make_array(kind)(context, builder, value) if kind == _CELLS else value
+            context.make_array(kind)(context, builder, value) if isinstance(kind, types.Array) else value
             for kind, value in zip(signature.args, values, strict=True)
         ]
         return emit(builder, *arguments)
@@ -101,6 +114,7 @@ def numba_type(name: str) -> Any:
         lambda context, a: (signature, generate),
         lambda context, a, b: (signature, generate),
         lambda context, a, b, c: (signature, generate),
+        lambda context, a, b, c, d: (signature, generate),
     ]
     operation = intrinsic(typers[len(signature.args) - 1])
     cpu_target.typing_context.refresh()
