@@ -33,6 +33,12 @@ MODELS: dict[str, str] = {
     # neighbours
     "neighbors": "neighbors.model:NeighborsModel",
     # clusters
+    "kmeans": "clusters.kmeans.model:KMeansModel",
+}
+
+# What `clearwood cluster --method NAME` means. The command's options come from the learner's settings.
+CLUSTER_METHODS: dict[str, str] = {
+    "kmeans": "clusters.kmeans.learner:KMeansClustering",
 }
 
 # For each kind of model that can be exported, the function that lowers it to the expression form.

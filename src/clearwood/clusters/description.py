@@ -1,0 +1,124 @@
+"""What takes longer to say about clusters than to find them: their rules, and whether they are real."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from clearwood.clusters.kmeans.search import quick_labels
+from clearwood.clusters.rules import ClusterRule, cluster_rules
+from clearwood.clusters.silhouette import SILHOUETTE_ROWS, silhouettes
+from clearwood.core.arrays import Codes, Floats
+from clearwood.model.base import require
+from clearwood.table.dataset import Dataset
+from clearwood.table.encoding import Encoding
+from clearwood.table.schema import Schema
+from clearwood.table.table import Table
+
+SAMPLE_ROWS = 10_000
+SAMPLE_CELLS = 2_000_000
+ROWS_PER_CLUSTER = 40
+# Groups count as found if their silhouette beats that of formless data by this much, plus an
+# allowance for chance that falls with the rows. They count as well apart from the last figure on.
+MARGIN, CHANCE, WELL_APART = 0.02, 0.4, 0.5
+
+
+class Sample(NamedTuple):
+    """A copy of some training rows, weighted to stand for all `n_rows`, with their clusters."""
+
+    data: Dataset
+    labels: Codes
+    n_rows: int
+
+    @classmethod
+    def draw(cls, data: Dataset, labels: Codes, n_clusters: int, random: np.random.Generator) -> "Sample":
+        """Every row of a small table. Otherwise a share, which is larger for a small cluster."""
+        wanted = int(np.clip(SAMPLE_CELLS // (len(data.schema) + 1), SILHOUETTE_ROWS // 2, SAMPLE_ROWS))
+        rows, chances = np.arange(min(len(data), wanted)), np.ones(n_clusters)
+        if len(data) > wanted:
+            chances = np.maximum(wanted / len(data), ROWS_PER_CLUSTER / np.bincount(labels)).clip(max=1)
+            draws = random.random(len(data), np.float32)
+            rows = np.flatnonzero(draws < chances.max())
+            rows = rows[draws[rows] < chances[labels[rows]]]
+        weights = data.weights[rows] * (chances.max() / chances)[labels[rows]]
+        copy = Dataset(data.signature, data.table.take(rows), np.empty(0), weights)
+        return cls(copy, labels[rows], len(data))
+
+
+@dataclass(frozen=True)
+class Description:
+    """A rule per cluster, measured on `n_sampled` of the `n_rows` training rows.
+
+    `silhouette` is the mean over `n_compared` of them, and `silhouettes` the mean in each cluster.
+    `formless_silhouette` is what k-means reaches on made-up rows of the same spread with no groups.
+    """
+
+    rules: tuple[ClusterRule, ...]
+    n_rows: int
+    n_sampled: int
+    n_compared: int
+    silhouette: float
+    silhouettes: tuple[float | None, ...]
+    formless_silhouette: float
+
+    @classmethod
+    def of(
+        cls, sample: Sample, n_clusters: int, encoding: Encoding, distances: Callable[[Table], Floats]
+    ) -> "Description":
+        random = np.random.default_rng(0)
+        rows = np.sort(random.permutation(len(sample.data))[:SILHOUETTE_ROWS])
+        few, labels = sample.data.subset(rows), sample.labels[rows]
+        scores = silhouettes(distances(few.table), labels, few.weights) * few.weights
+        totals, sizes = (np.bincount(labels, values, n_clusters).tolist() for values in (scores, few.weights))
+        formless = _formless_table(few, encoding, random)
+        return cls(
+            rules=cluster_rules(sample.data, sample.labels, n_clusters),
+            n_rows=sample.n_rows,
+            n_sampled=len(sample.data),
+            n_compared=len(few),
+            silhouette=sum(totals) / sum(sizes),
+            silhouettes=tuple(t / size if size else None for t, size in zip(totals, sizes, strict=True)),
+            formless_silhouette=_best_silhouette(formless, encoding, distances(formless), n_clusters, random),
+        )
+
+    @property
+    def has_groups(self) -> bool:
+        return self.silhouette > self.formless_silhouette + MARGIN + CHANCE / self.n_compared**0.5
+
+    @property
+    def verdict(self) -> str:
+        if not self.has_groups:
+            return "The data has no clear groups: these clusters only divide it up."
+        return (
+            "The groups are well apart."
+            if self.silhouette >= WELL_APART
+            else "There are groups, but they overlap."
+        )
+
+    def check(self, schema: Schema, n_clusters: int) -> None:
+        require(len(self.rules) == len(self.silhouettes) == n_clusters, "each cluster must have a rule")
+        require(self.n_compared > 0, "the silhouette was measured on no rows")
+        conditions = [condition for rule in self.rules for condition in rule.conditions]
+        require(all(condition.is_valid(schema) for condition in conditions), "a rule is out of range")
+
+
+def _formless_table(data: Dataset, encoding: Encoding, random: np.random.Generator) -> Table:
+    """Rows whose numbers fill one box evenly, with the data's covariance, and whose categories are shuffled."""
+    table, shares = data.table, data.weights / data.weights.sum()
+    cells = np.take_along_axis(table.matrix(), random.choice(len(table), table.shape, p=shares), axis=0)
+    if len(encoding.numbers):
+        numbers = encoding.numeric(table)
+        means = shares @ numbers
+        _, deviations, axes = np.linalg.svd((numbers - means) * np.sqrt(shares)[:, None], full_matrices=False)
+        box = random.uniform(-(3**0.5), 3**0.5, (len(table), len(deviations)))
+        cells[:, encoding.numbers] = encoding.unscale(means + (box * deviations) @ axes)
+    return Table.of(table.schema.columns, cells)
+
+
+def _best_silhouette(
+    table: Table, encoding: Encoding, distances: Floats, n_clusters: int, random: np.random.Generator
+) -> float:
+    weights = np.ones(len(table))
+    labels = quick_labels(encoding.matrix(table), weights, min(n_clusters, len(table)), random)
+    return float(silhouettes(distances, labels, weights).mean())

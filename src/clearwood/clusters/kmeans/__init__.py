@@ -1,0 +1,1 @@
+"""k-means: seeding, exact Lloyd iterations and the model."""

@@ -1,0 +1,102 @@
+"""The model that puts each row with its nearest centre."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from clearwood.clusters.kmeans.partition import nearest_centres
+from clearwood.clusters.kmeans.screening import measure_all
+from clearwood.clusters.model import ClusterModel
+from clearwood.core.arrays import Array, Codes, Floats
+from clearwood.core.threads import parallel_map, spans
+from clearwood.model.base import require_array
+from clearwood.model.wording import counted, figure
+from clearwood.table.encoding import Encoding
+from clearwood.table.table import Table
+
+# Up to this many multiplications, NumPy finishes before the compiled search has set out.
+FEW = 20_000
+SPAN_CELLS = 2**19
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class KMeansModel(ClusterModel):
+    """`centres` are rows of the encoding's features.
+
+    A row joins the centre with the least sum of squared differences, added up in the features' order;
+    the first wins a tie. `inertia` is the weighted total of those sums over the training rows.
+    """
+
+    kind: ClassVar[str] = "kmeans"
+
+    centres: Floats
+    inertia: float
+    n_iter: int
+    method: str = "k-means"
+
+    def answers(self, table: Table) -> Codes:
+        return nearest_of(self.centres, self.encoding, table)
+
+    def remoteness(self, table: Table, labels: Codes) -> Floats:
+        def measure(rows: slice) -> Floats:
+            return np.linalg.norm(self.encoding.matrix(table, rows) - self.centres[labels[rows]], axis=1)
+
+        return np.concatenate(parallel_map(measure, _row_spans(table, self.encoding)))
+
+    def centre_distances(self, table: Table) -> Floats:
+        """Rows by clusters: the distance from each centre."""
+        distances, by_column = np.empty((len(table), self.size)), self.centres.T.copy()
+        parallel_map(
+            lambda rows: measure_all(self.encoding.matrix(table, rows), by_column, distances[rows]),
+            _row_spans(table, self.encoding),
+        )
+        return distances
+
+    def centre_cells(self) -> Array:
+        """The centres under the input columns, in original units; a category shows its commonest level."""
+        return self.in_original_units(self.encoding.decode(self.centres, self.schema))
+
+    def method_text(self) -> str:
+        return (
+            f"Found by {self.method} in {counted(self.n_iter, 'iteration')}, with inertia {figure(self.inertia)}. "
+            "A row joins the nearest centre."
+        )
+
+    def check(self) -> None:
+        super().check()
+        require_array("centres", self.centres, np.float64, self.size, self.encoding.width)
+
+
+def points_of(encoding: Encoding, table: Table) -> Floats:
+    """The table's features; the table itself, uncopied, where the encoding would change nothing."""
+    storage = table.storage
+    unchanged = (
+        storage.flags.c_contiguous
+        and storage.shape[1] == encoding.width == len(encoding.numbers)
+        and not encoding.centres.any()
+        and (encoding.scales == 1).all()
+        and np.array_equal(table.slots[encoding.numbers], np.arange(encoding.width))
+        and not any(column.is_category for column in table.schema.columns)
+        and not any(
+            parallel_map(lambda rows: np.isnan(storage[rows].min(initial=0)), _row_spans(table, encoding))
+        )
+    )
+    return storage if unchanged else encoding.matrix(table)
+
+
+def nearest_of(centres: Floats, encoding: Encoding, table: Table) -> Codes:
+    """The nearest of some rows of features to each row of the table."""
+    if len(table) * centres.size <= FEW:
+        offsets = np.subtract(encoding.matrix(table).T[:, :, None], centres.T[:, None, :], order="C")
+        with np.errstate(over="ignore"):
+            return (offsets * offsets).sum(axis=0).argmin(axis=1).astype(np.int32)
+
+    def assign(rows: slice) -> Codes:
+        return nearest_centres(encoding.matrix(table, rows), centres)
+
+    return np.concatenate(parallel_map(assign, _row_spans(table, encoding)))
+
+
+def _row_spans(table: Table, encoding: Encoding) -> list[slice]:
+    return spans(len(table), max(SPAN_CELLS // (encoding.width + 1), 1024)) or [slice(0, 0)]

@@ -1,0 +1,125 @@
+"""A model of clusters in words."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from clearwood.clusters.profiles import Profiles
+from clearwood.clusters.silhouette import CountCurve
+from clearwood.core.threads import spans
+from clearwood.model.wording import amount, counted, figure, one_line, percent, text_table
+from clearwood.table.schema import Column, date_text
+
+if TYPE_CHECKING:
+    from clearwood.clusters.model import ClusterModel
+
+SHOWN_COLUMNS = 20
+CLUSTERS_ACROSS = 6
+SHOWN_TRAITS = 3
+# In standard deviations of the whole table.
+NOTABLE = 0.5
+BAR = 20
+DAY = 86_400
+
+
+def clusters_text(model: "ClusterModel") -> str:
+    clusters = [_cluster_text(model, cluster) for cluster in range(model.size)]
+    curve = [_curve_text(model.curve)] if model.curve and len(model.curve.counts) > 1 else []
+    return "\n\n".join([_heading(model), *clusters, _fidelity_text(model), *_profile_tables(model), *curve])
+
+
+def profile_cell(profiles: Profiles, row: int, index: int, column: Column) -> str:
+    """A cluster's mean or commonest level in one column. Row -1 is the whole table."""
+    value, spread = profiles.typical[row, index], profiles.spread[-1, index]
+    if np.isnan(value):
+        return "missing"
+    if column.is_category:
+        return f"{one_line(column.text(value))} {profiles.share[row, index]:.0%}"
+    if column.kind == "date":
+        unit = DAY if spread > 10 * DAY else 1
+        return date_text(value // unit * unit)
+    # A column whose values differ only in their later digits needs those digits.
+    size_over_spread = abs(value) / spread if spread > 0 else 1
+    return figure(value, int(np.clip(math.log10(max(size_over_spread, 1)) + 3, 4, 15)))
+
+
+def _heading(model: "ClusterModel") -> str:
+    described = model.description
+    lines = [f"{counted(model.size, 'cluster')} of {counted(model.profiles.sizes.sum(), 'row')}."]
+    lines.append(model.method_text())
+    if model.size > 1:
+        rows = f" on {described.n_compared:,} sampled rows" * (described.n_compared < described.n_rows)
+        lines.append(
+            f"{described.verdict} The silhouette is {described.silhouette:.2f}{rows}; "
+            f"formless data of the same spread scores {described.formless_silhouette:.2f}."
+        )
+    return "\n".join(lines)
+
+
+def _cluster_text(model: "ClusterModel", cluster: int) -> str:
+    sizes, rule = model.profiles.sizes, model.rules[cluster]
+    lines = [
+        f"Cluster {cluster}: {counted(sizes[cluster], 'row')} ({percent(sizes[cluster] / sizes.sum())})",
+        f"  Rule: {rule.text(model.schema)}",
+        f"  Fidelity: {percent(rule.fidelity)} (coverage {percent(rule.coverage)}, purity {percent(rule.purity)})",
+    ]
+    if traits := _traits(model, cluster):
+        lines.append(f"  Stands out: {'; '.join(traits)}")
+    return "\n".join(lines)
+
+
+def _traits(model: "ClusterModel", cluster: int) -> list[str]:
+    profiles, traits = model.profiles, []
+    contrasts = profiles.contrasts[cluster]
+    for index in np.argsort(-np.abs(contrasts), kind="stable")[:SHOWN_TRAITS].tolist():
+        column, contrast = model.schema[index], contrasts[index]
+        name, own = one_line(column.name), profile_cell(profiles, cluster, index, column)
+        if column.is_category and contrast >= NOTABLE:
+            traits.append(f"{name} {own} (all rows: {profiles.usual_share[cluster, index]:.0%})")
+        elif not column.is_category and abs(contrast) >= NOTABLE:
+            words = ("early", "late") if column.kind == "date" else ("low", "high")
+            traits.append(f"{words[int(contrast > 0)]} {name} ({own})")
+    return traits
+
+
+def _fidelity_text(model: "ClusterModel") -> str:
+    described = model.description
+    rows = f"the {counted(described.n_rows, 'training row')}"
+    if described.n_sampled < described.n_rows:
+        rows = f"a sample of {described.n_sampled:,} of {rows}"
+    return (
+        "Coverage is the share of a cluster that its rule matches, purity the share of the matches that are\n"
+        f"in the cluster, and fidelity their harmonic mean. Rules were fitted and measured on {rows}."
+    )
+
+
+def _profile_tables(model: "ClusterModel") -> list[str]:
+    shown = np.sort(np.argsort(-model.importances(), kind="stable")[:SHOWN_COLUMNS]).tolist()
+    title = "Profiles: means, and commonest categories"
+    if len(shown) < len(model.schema):
+        title += f", for the {len(shown)} of {len(model.schema):,} columns that differ most"
+    tables = []
+    for span in spans(model.size, CLUSTERS_ACROSS):
+        rows = [-1, *range(span.start, span.stop)]
+        sizes = [model.profiles.sizes.sum(), *model.profiles.sizes[span]]
+        lines = [["rows", *map(amount, sizes)]]
+        for index in shown:
+            column = model.schema[index]
+            lines.append([column.name, *(profile_cell(model.profiles, row, index, column) for row in rows)])
+        tables.append(text_table(["", "all", *(f"cluster {row}" for row in rows[1:])], lines))
+    return [f"{title}\n{tables[0]}", *tables[1:]]
+
+
+def _curve_text(curve: CountCurve) -> str:
+    lines = []
+    for count, silhouette, scatter in zip(curve.counts, curve.silhouettes, curve.scatters, strict=True):
+        score = ["", ""] if np.isnan(silhouette) else [f"{silhouette:.3f}", _bar(silhouette)]
+        elbow = [figure(scatter), _bar(scatter / (curve.scatters.max() or 1))]
+        lines.append([count, *elbow, *score, "chosen" * int(count == curve.best)])
+    table = text_table(["clusters", "scatter", "(elbow)", "silhouette", "", ""], lines)
+    return f"The number of clusters was chosen by silhouette, on {counted(curve.n_rows, 'row')}\n{table}"
+
+
+def _bar(share: float) -> str:
+    return "#" * round(BAR * min(max(share, 0), 1))

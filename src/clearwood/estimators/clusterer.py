@@ -1,0 +1,24 @@
+"""The scikit-learn contract for learners of clusters."""
+
+import warnings
+from typing import Any, Self
+
+from sklearn.base import ClusterMixin
+from sklearn.exceptions import ConvergenceWarning
+
+from clearwood.estimators.base import Estimator
+
+
+class Clusterer(ClusterMixin, Estimator):
+    n_clusters: int | None
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Find the clusters in any table. `y` is ignored, and rows of weight 0 are assigned as new rows."""
+        learner = self.to_learner()
+        data = self._prepare(learner, X, None, sample_weight)
+        self._adopt(learner.fit(data))
+        self.n_clusters_ = self.model_.size
+        self.labels_ = self.model_.training_labels(X, data.kept)
+        if self.n_clusters is not None and self.n_clusters_ < self.n_clusters:
+            warnings.warn(" ".join(self.model_.notes), ConvergenceWarning, stacklevel=2)
+        return self
