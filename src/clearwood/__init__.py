@@ -33,6 +33,8 @@ if TYPE_CHECKING:
     from clearwood.evaluation.comparison import compare as compare
     from clearwood.evaluation.curves import curve as curve
     from clearwood.evaluation.evaluate import evaluate as evaluate
+    from clearwood.evaluation.pac import pac as pac
+    from clearwood.evaluation.tuning import tune as tune
     from clearwood.exports.export import export as export
     from clearwood.model.file import load as load
     from clearwood.table.examples import example as example
@@ -64,6 +66,8 @@ _MODULES = {
     "evaluation.comparison": ["compare"],
     "evaluation.curves": ["curve"],
     "evaluation.evaluate": ["evaluate"],
+    "evaluation.pac": ["pac"],
+    "evaluation.tuning": ["tune"],
     "exports.export": ["export"],
     "model.file": ["load"],
     "table.examples": ["example"],

@@ -4,27 +4,105 @@ import argparse
 from collections.abc import Sequence
 
 from clearwood.cli import options as shared
+from clearwood.cli import scoring
 from clearwood.cli.output import print_json, print_notes
 from clearwood.cli.show import model_summary
+from clearwood.core.errors import ClearwoodError
+from clearwood.core.files import require_writable
+from clearwood.core.names import learner_class
+from clearwood.core.settings import settings_of
+from clearwood.core.threads import thread_limit
+from clearwood.evaluation.candidates import Fitted, Fitter
+from clearwood.evaluation.evaluate import cross_validate
+from clearwood.evaluation.leaks import leak_notes
+from clearwood.evaluation.problem import Problem
+from clearwood.evaluation.result import Evaluation, settings_text
+from clearwood.model.base import Model
+from clearwood.model.wording import counted
+
+FEWEST_ROWS_TO_SCORE = 10
+CHECKED_ROWS = 20_000
 
 
 def declare(parser: argparse.ArgumentParser, words: Sequence[str]) -> None:
     shared.add_target(parser)
     parser.add_argument("--out", metavar="MODEL.json", help="Save the model here.")
+    scoring.add_tuning(parser)
+    parser.add_argument("--no-score", action="store_true", help="Skip the held-out score.")
     shared.add_json(parser)
     shared.add_learner(parser, words)
+    scoring.add_splitting(parser)
     shared.add_data(parser)
 
 
 def run(options: argparse.Namespace) -> None:
-    data = shared.read_dataset(options, shared.read_table(options))
-    learner = shared.build_learner(options, data.target.task)
-    print_notes([f"The task is {data.target.task} of {data.target.name}; --task overrides that."])
-    model = learner.fit(data)
-    print_notes(model.notes)
-    if options.json:
-        print_json(model_summary(model))
-    else:
-        print(f"{model.working}\n\n{model}" if model.working else model, flush=True)
     if options.out:
-        model.save(options.out)
+        require_writable(options.out, apart_from=options.data)
+    with thread_limit(scoring.common_settings(options).get("n_jobs")):
+        problem = scoring.read_problem(options, [options.learner])
+        fitter = scoring.build_fitter(options, problem)
+        _require_possible_split(problem, options)
+        model = _fit(problem, fitter, options)
+        evaluation = None if options.no_score else _held_out(problem, fitter)
+    if options.json:
+        figures = {name: evaluation and getattr(evaluation, name) for name in ("score", "baseline")}
+        print_json(model_summary(model) | figures | {"evaluation": evaluation and evaluation.to_json()})
+    elif evaluation is not None:
+        print(f"\n{evaluation.headline()}")
+
+
+def _require_possible_split(problem: Problem, options: argparse.Namespace) -> None:
+    """A split that the user asked for and cannot have is refused before any work is done."""
+    if not options.no_score and not problem.splitter.plan.is_open and problem.apart is None:
+        problem.splitter.splits(problem.data)
+
+
+def _fit(problem: Problem, fitter: Fitter, options: argparse.Namespace) -> Model:
+    """Print and save the model first, so that nobody waits for the score to read it."""
+    target = problem.data.target
+    print_notes([f"The task is {target.task} of {target.name}; --task overrides that."])
+    fitted = fitter.fit(problem.rows)
+    model: Model = fitted.model
+    print_notes(model.notes)
+    try:
+        if not options.json:
+            print(f"{model.working}\n\n{model}" if model.working else model, flush=True)
+    finally:  # a reader that stops early, such as `head`, must not cost the file
+        if options.out:
+            model.save(options.out)
+    if fitted.chosen:
+        print_notes([f"Tuning chose {settings_text(dict(fitted.chosen))}."])
+    print_notes([*leak_notes(problem.data), *_one_class_notes(problem, fitted, options)])
+    return model
+
+
+def _one_class_notes(problem: Problem, fitted: Fitted, options: argparse.Namespace) -> list[str]:
+    classes = problem.data.target.classes
+    if len(classes) < 2:
+        return []
+    # Nearly every model shows a second class within a few rows, which spares a slow one the rest.
+    for n_rows in (200, CHECKED_ROWS):
+        answers = fitted.answer(problem.rows.spread(n_rows)).predicted
+        if answers.min() != answers.max():
+            return []
+    always = classes[answers[0]]
+    other = next(label for label in classes if label != always)
+    weighs = any(
+        s.name == "class_weight" for s in settings_of(learner_class(options.learner, "classification"))
+    )
+    remedy = f"--costs '{other}:{always}=5'" + " or --class-weight balanced" * weighs
+    return [f"The model predicts only one class, {always!r}. If missing another costs more, try {remedy}."]
+
+
+def _held_out(problem: Problem, fitter: Fitter) -> Evaluation | None:
+    """The model is fitted and saved by now, so a table that cannot be scored gets a note, not a failure."""
+    if problem.splitter.plan.is_open and len(problem.data) < FEWEST_ROWS_TO_SCORE:
+        print_notes([f"There is no held-out score: {counted(len(problem.data), 'row')} cannot give one."])
+        return None
+    try:
+        evaluation = cross_validate(problem.quick(), fitter)
+    except ClearwoodError as reason:
+        print_notes([f"There is no held-out score. {reason}"])
+        return None
+    print_notes(note for note in evaluation.notes if note not in problem.data.notes)
+    return evaluation

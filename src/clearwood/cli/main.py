@@ -23,6 +23,7 @@ COMMANDS = {
     "evaluate": "Score a learner on held-out rows, or a saved model on a new table.",
     "compare": "Score several learners on the same folds.",
     "curve": "Show how the score changes with rows, size or a setting.",
+    "pac": "Work out how many rows a hypothesis space needs.",
     "cluster": "Find groups of similar rows and describe them.",
     "associate": "Find items or values that occur together.",
 }

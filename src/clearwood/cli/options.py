@@ -9,17 +9,20 @@ from clearwood.core.errors import DataError, SettingError
 from clearwood.core.names import LEARNERS, learner_class, learner_classes
 from clearwood.core.settings import settings_of
 from clearwood.model.learner import Learner
-from clearwood.table.dataset import Dataset, prepare
 from clearwood.table.reading.options import ReadOptions
 from clearwood.table.schema import Task
 from clearwood.table.table import Table
 
 
-def add_settings(parser: argparse.ArgumentParser, title: str, owners: Iterable[type]) -> None:
+def add_settings(
+    parser: argparse.ArgumentParser, title: str, owners: Iterable[type], without: Sequence[str] = ()
+) -> None:
     """One option for each setting of these dataclasses."""
     group = parser.add_argument_group(title)
     unique = {s.name: s for owner in reversed(list(owners)) for s in settings_of(owner) if not s.python_only}
     for name, declared in unique.items():
+        if name in without:
+            continue
         flag, summary = "--" + name.replace("_", "-"), declared.help.replace("%", "%%")
         if declared.default not in (None, False, ()):
             summary += f" Default: {declared.default}."
@@ -82,15 +85,11 @@ def read_table(options: argparse.Namespace) -> Table:
     return table
 
 
-def read_dataset(options: argparse.Namespace, table: Table) -> Dataset:
-    """The table with its target, for the task that the user, the learner or the target implies."""
+def require_target(options: argparse.Namespace, table: Table) -> None:
     if options.target is None and table.target is None:
         raise DataError(
             f"Name the column to predict with --target. The columns are {', '.join(table.names[:30])}."
         )
-    tasks = list(learner_classes(options.learner)) if hasattr(options, "learner") else []
-    task: Any = options.task or ("regression" if tasks == ["regression"] else None)
-    return prepare(table, options.target, options.weights, task=task)
 
 
 def build_learner(options: argparse.Namespace, task: Task) -> Learner:

@@ -20,7 +20,7 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
             yield stream
         return
     destination = Path(path).resolve()
-    draft = destination.with_name(f".{destination.name[:100]}.{os.urandom(4).hex()}.part")
+    draft = _draft_of(destination)
     try:
         with _create(draft, path) as stream:
             if destination.exists():
@@ -30,6 +30,24 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def require_writable(path: PathLike, apart_from: PathLike | None = None) -> None:
+    """Fail now if `replacing` would fail after long work, or would replace the input `apart_from`."""
+    destination = Path(path).resolve()
+    if destination.is_dir():
+        raise ClearwoodError(f"Cannot write {os.fspath(path)}: it is a folder. Name a file.")
+    if Path(path).exists() and not Path(path).is_file():
+        return
+    if apart_from is not None and destination == Path(apart_from).resolve():
+        raise ClearwoodError(f"Cannot write {os.fspath(path)}: it is the input. Name another file.")
+    draft = _draft_of(destination)
+    _create(draft, path).close()
+    draft.unlink()
+
+
+def _draft_of(destination: Path) -> Path:
+    return destination.with_name(f".{destination.name[:100]}.{os.urandom(4).hex()}.part")
 
 
 def _create(path: Path, shown: PathLike) -> BinaryIO:

@@ -46,7 +46,7 @@ def thread_limit(n_jobs: int | None) -> Iterator[None]:
 def library_threads(api: str, shared_by: int = 1) -> Iterator[None]:
     """Hold "blas" or "openmp" to this work's share of the threads, so that side-by-side jobs do not crowd."""
     share = max(1, thread_count() // shared_by)
-    # OpenMP's limit belongs to the calling thread. BLAS has one for the process, so the first caller keeps it.
+    # OpenMP's limit belongs to the calling thread. BLAS has one for the process, kept by the first caller.
     if share >= core_count() or (api == "blas" and not _blas_held.acquire(blocking=False)):
         yield
         return

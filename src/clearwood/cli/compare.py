@@ -1,0 +1,40 @@
+"""`clearwood compare`."""
+
+import argparse
+from collections.abc import Sequence
+
+from clearwood.cli import options as shared
+from clearwood.cli import scoring
+from clearwood.core.names import LEARNERS
+from clearwood.core.settings import parse_list
+from clearwood.core.threads import thread_limit
+from clearwood.evaluation.comparison import by_name, compare_on
+
+
+def declare(parser: argparse.ArgumentParser, words: Sequence[str]) -> None:
+    shared.add_target(parser)
+    parser.add_argument(
+        "--learners",
+        "--learner",
+        metavar="NAMES",
+        type=parse_list,
+        action="extend",
+        help=f"Some of {', '.join(LEARNERS)} or sklearn:NAME, with commas between. Default: a usual slate.",
+    )
+    parser.add_argument(
+        "--ceiling",
+        action=argparse.BooleanOptionalAction,
+        help="Add a black box, to show what readability costs. Default: only with the usual slate.",
+    )
+    shared.add_json(parser)
+    scoring.add_splitting(parser)
+    scoring.add_common_settings(parser)
+    shared.add_data(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    named = {} if options.learners is None else by_name(options.learners)
+    with thread_limit(scoring.common_settings(options).get("n_jobs")):
+        problem = scoring.read_problem(options, list(named.values()))
+        result = compare_on(problem, named, not named if options.ceiling is None else options.ceiling)
+    scoring.print_result(result, options)

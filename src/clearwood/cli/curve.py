@@ -1,0 +1,34 @@
+"""`clearwood curve`."""
+
+import argparse
+from collections.abc import Sequence
+
+from clearwood.cli import options as shared
+from clearwood.cli import scoring
+from clearwood.core.threads import thread_limit
+from clearwood.evaluation.curves import trace
+
+
+def declare(parser: argparse.ArgumentParser, words: Sequence[str]) -> None:
+    shared.add_target(parser)
+    parser.add_argument(
+        "--by", metavar="rows|size|roc|SETTING", default="rows", help="What to vary. Default: rows."
+    )
+    parser.add_argument("--values", metavar="A,B", help="The values to try, in place of the usual ones.")
+    shared.add_json(parser)
+    scoring.add_splitting(parser)
+    scoring.add_any_learner(parser, words)
+    shared.add_data(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    by = scoring.setting_name(options.by)
+    with thread_limit(scoring.common_settings(options).get("n_jobs")):
+        problem = scoring.read_problem(options, [options.learner])
+        candidate = scoring.build_candidate(options, problem)
+        if by in ("rows", "size", "roc"):
+            values = scoring.plain_values(options.values) if options.values else None
+        else:
+            values = scoring.setting_values(candidate, by, options.values)
+        result = trace(problem, candidate, by, values)
+    scoring.print_result(result, options)

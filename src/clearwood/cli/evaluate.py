@@ -1,0 +1,83 @@
+"""`clearwood evaluate`."""
+
+import argparse
+from collections.abc import Sequence
+
+from clearwood.cli import options as shared
+from clearwood.cli import scoring
+from clearwood.core.errors import DataError, SettingError
+from clearwood.core.files import require_writable
+from clearwood.core.names import learner_classes
+from clearwood.core.settings import settings_of
+from clearwood.core.threads import thread_limit
+from clearwood.evaluation.drift import Drift, drift
+from clearwood.evaluation.evaluate import cross_validate
+from clearwood.evaluation.plan import Plan
+from clearwood.evaluation.result import Evaluation
+from clearwood.model.file import load
+from clearwood.table.schema import level_text
+
+
+def declare(parser: argparse.ArgumentParser, words: Sequence[str]) -> None:
+    parser.add_argument(
+        "model",
+        metavar="MODEL.json",
+        nargs="?",
+        help="A saved model to check on DATA, in place of a learner.",
+    )
+    shared.add_target(parser)
+    scoring.add_tuning(parser)
+    parser.add_argument("--predictions", metavar="FILE", help="Write each row's held-out answer here.")
+    shared.add_json(parser)
+    scoring.add_splitting(parser)
+    scoring.add_any_learner(parser, words)
+    shared.add_data(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    if options.predictions:
+        require_writable(options.predictions, apart_from=options.data)
+    result: Evaluation | Drift
+    with thread_limit(scoring.common_settings(options).get("n_jobs")):
+        if options.model is None:
+            problem = scoring.read_problem(options, [options.learner])
+            result = cross_validate(
+                problem, scoring.build_fitter(options, problem), bool(options.predictions)
+            )
+        else:
+            result = _check_saved_model(options)
+    scoring.print_result(result, options)
+    if options.predictions:
+        _write_predictions(result.evaluation if isinstance(result, Drift) else result, options.predictions)
+
+
+def _check_saved_model(options: argparse.Namespace) -> Drift:
+    owners = [Plan, *learner_classes("tree").values()]
+    given = {s.name for owner in owners for s in settings_of(owner)} & vars(options).keys()
+    given |= {name for name in ("tune", "task") if getattr(options, name)}
+    given |= {"learner"} if options.learner != "tree" else set()
+    for name in sorted(given - {"costs", "n_jobs"}):
+        flag = name.replace("_", "-")
+        raise SettingError(f"--{flag} does not apply to a saved model, which is scored as it is.")
+    return drift(
+        load(options.model),
+        shared.read_table(options),
+        options.target,
+        sample_weight=options.weights,
+        costs=scoring.common_settings(options).get("costs"),
+        predictions=bool(options.predictions),
+    )
+
+
+def _write_predictions(evaluation: Evaluation | None, path: str) -> None:
+    from clearwood.cli.writing import write_rows
+
+    if evaluation is None or evaluation.predictions is None:
+        raise DataError("--predictions needs the target in the table. Without it, use `clearwood predict`.")
+    found = evaluation.predictions
+    columns = {"row": found.row + 1, "fold": found.fold + 1, "actual": found.actual}
+    columns["prediction"] = found.predicted
+    if found.probabilities is not None:
+        names = (f"probability_{level_text(label)}" for label in evaluation.classes)
+        columns |= dict(zip(names, found.probabilities.T, strict=True))
+    write_rows([columns], path)

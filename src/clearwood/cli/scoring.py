@@ -1,0 +1,128 @@
+"""What `fit`, `evaluate`, `compare` and `curve` share: options for splitting and tuning, and output."""
+
+import argparse
+from collections.abc import Sequence
+from typing import Any
+
+from clearwood.cli import options as shared
+from clearwood.cli.output import print_json, print_notes
+from clearwood.core.errors import DataError, SettingError
+from clearwood.core.settings import parse_list, settings_of
+from clearwood.evaluation.candidates import (
+    SCIKIT_LEARN,
+    Candidate,
+    Fitter,
+    OurLearner,
+    candidate_of,
+    require_settings,
+)
+from clearwood.evaluation.plan import Plan
+from clearwood.evaluation.problem import Problem, pose
+from clearwood.evaluation.search import searching
+from clearwood.model.learner import Classification
+from clearwood.table.reading.options import ReadOptions
+
+
+def add_splitting(parser: argparse.ArgumentParser) -> None:
+    shared.add_settings(parser, "holding rows out", [Plan])
+
+
+def add_any_learner(parser: argparse.ArgumentParser, words: Sequence[str]) -> None:
+    """One of our learners with its settings, or `sklearn:NAME` at its defaults."""
+    if shared.peek(words, "--learner", "tree").startswith(SCIKIT_LEARN):
+        parser.add_argument("--learner", metavar="NAME", help="A scikit-learn estimator, as sklearn:NAME.")
+        add_common_settings(parser)
+    else:
+        shared.add_learner(parser, words)
+
+
+def add_common_settings(parser: argparse.ArgumentParser) -> None:
+    shared.add_settings(parser, "settings for every learner", [Classification], without=["working"])
+
+
+def add_tuning(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--tune",
+        metavar="SETTING=A,B",
+        nargs="?",
+        const="",
+        action="append",
+        help="Choose settings by inner cross-validation. Alone, it tries usual values. May be repeated.",
+    )
+
+
+def common_settings(options: argparse.Namespace) -> dict[str, Any]:
+    return shared.chosen_settings(options, Classification)
+
+
+def read_problem(options: argparse.Namespace, learners: Sequence[str]) -> Problem:
+    from clearwood.table.reading.read import read
+
+    table = shared.read_table(options)
+    shared.require_target(options, table)
+    common, splitting = common_settings(options), shared.chosen_settings(options, Plan)
+    if "test" in splitting:
+        if splitting["test"] == options.data:
+            raise DataError("--test names the table that is learned from, so nothing would be held out.")
+        splitting["test"] = read(splitting["test"], **shared.chosen_settings(options, ReadOptions))
+    splitting |= {name: common[name] for name in ("costs", "random_state") if name in common}
+    return pose(
+        learners, table, options.target, sample_weight=options.weights, task=options.task, **splitting
+    )
+
+
+def build_candidate(options: argparse.Namespace, problem: Problem) -> Candidate:
+    task = problem.data.target.task
+    if options.learner.startswith(SCIKIT_LEARN):
+        return candidate_of(options.learner, task)
+    return candidate_of(shared.build_learner(options, task), task, options.learner)
+
+
+def build_fitter(options: argparse.Namespace, problem: Problem) -> Fitter:
+    candidate = build_candidate(options, problem)
+    if options.tune is None:
+        return candidate
+    grid = {}
+    for text in filter(None, options.tune):
+        flag, _, values = text.partition("=")
+        name = setting_name(flag)
+        grid[name] = setting_values(candidate, name, values)
+    return searching(candidate, grid or True, problem.splitter)
+
+
+def setting_name(text: str) -> str:
+    return text.strip().lstrip("-").replace("-", "_")
+
+
+def setting_values(candidate: Candidate, name: str, text: str | None) -> list[Any] | None:
+    """The values that `a,b,c` spells for one of the learner's settings."""
+    require_settings(candidate, {name: text})
+    if not text:
+        return None
+    if isinstance(candidate, OurLearner) and not isinstance(candidate.settings()[name], bool):
+        declared = next(s for s in settings_of(type(candidate.learner)) if s.name == name)
+        if declared.python_only:
+            raise SettingError(f"{name} can be set only from Python.")
+        return [declared.from_text(item) for item in parse_list(text)]
+    return plain_values(text)
+
+
+def plain_values(text: str) -> list[Any]:
+    return [_plain_value(item) for item in parse_list(text)]
+
+
+def print_result(result: Any, options: argparse.Namespace) -> None:
+    print_notes(result.notes)
+    if options.json:
+        print_json(result.to_json())
+    else:
+        print(result)
+
+
+def _plain_value(text: str) -> Any:
+    for convert in (int, float):
+        try:
+            return convert(text)
+        except ValueError:
+            continue
+    return {"none": None, "true": True, "false": False}.get(text.lower(), text)

@@ -1,0 +1,1 @@
+"""Held-out scores: splits, metrics, tuning, comparison, curves, drift and sample bounds."""

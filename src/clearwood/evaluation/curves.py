@@ -1,0 +1,228 @@
+"""How the score changes with rows, size or a setting, and the ROC curve."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from clearwood.core.errors import SettingError
+from clearwood.core.threads import thread_limit
+from clearwood.evaluation.candidates import Candidate, OurLearner, candidate_of
+from clearwood.evaluation.curve_jobs import Measure, PathJob, PointJob
+from clearwood.evaluation.evaluate import cross_validate, own_setting, problem_for
+from clearwood.evaluation.folds import Map, run_jobs
+from clearwood.evaluation.metrics import RocLine
+from clearwood.evaluation.problem import Problem
+from clearwood.evaluation.result import METRIC_NAMES, Result, metric_text, score_metric, share_text
+from clearwood.evaluation.scoring import baseline_figures, baseline_outcomes, pooled, score_interval
+from clearwood.evaluation.search import values_to_try
+from clearwood.model.learner import Costs
+from clearwood.model.wording import amount, figure, one_line, text_table
+from clearwood.table.schema import level_text
+
+N_ROW_COUNTS = 8
+N_SIZES = 14
+FEWEST_ROWS = 10
+SIZE_SETTINGS = ("max_leaf_nodes", "max_rules")
+SHOWN_RATES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75)
+
+
+@dataclass(frozen=True)
+class Point:
+    """The scores at one `value`. `interval` is 95% for `held_out`; `size` is the mean over the folds."""
+
+    value: Any
+    training: float
+    held_out: float
+    interval: tuple[float, float]
+    size: float | None
+    chosen: bool = False
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Curve(Result):
+    """`metric` against `by`: "rows", "size" or a setting's name.
+
+    The `chosen` point is the size that the learner takes on all rows, or its own value of the setting.
+    """
+
+    learner: str
+    target: str
+    by: str
+    metric: str
+    method: str
+    baseline: float
+    points: tuple[Point, ...]
+    notes: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        name = METRIC_NAMES[self.metric]
+        title = f"{self.learner} predicting {self.target}: {name} against {self.by}, in {self.method}."
+        sizes = ["mean size"] * (self.points[0].size is not None)
+        table = text_table([self.by, "training", "held out", "95% from", "to", *sizes, ""], self._rows())
+        return f"{one_line(title)}\n\n{table}\n\nThe baseline is {metric_text(self.metric, self.baseline)}."
+
+    def _rows(self) -> Iterable[list[str]]:
+        for point in self.points:
+            scores = [metric_text(self.metric, s) for s in (point.training, point.held_out, *point.interval)]
+            sizes = [] if self.points[0].size is None else [amount(round(point.size or 0, 1))]
+            yield [level_text(point.value), *scores, *sizes, "<- chosen" * point.chosen]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Roc(Result):
+    """A line for the second of two classes, or for each of more. `auc` is their mean area."""
+
+    learner: str
+    target: str
+    method: str
+    auc: float
+    lines: tuple[RocLine, ...]
+    notes: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        title = one_line(f"{self.learner} predicting {self.target}: AUC {self.auc:.3f}, in {self.method}.")
+        if len(self.lines) > 1:
+            rows = [(level_text(line.label), f"{line.auc:.3f}") for line in self.lines]
+            return f"{title}\n\n{text_table(['class', 'AUC against the rest'], rows)}"
+        [line] = self.lines
+        shown = np.unique(np.searchsorted(line.false_positive_rates, SHOWN_RATES, side="right") - 1).clip(0)
+        rates = (line.true_positive_rates, line.false_positive_rates)
+        points = [
+            (figure(line.thresholds[index]), *(share_text(rate[index]) for rate in rates))
+            for index in np.unique(shown)
+        ]
+        header = [f"P({level_text(line.label)}) at least", "true positive rate", "false positive rate"]
+        return f"{title}\n\n{text_table(header, points)}"
+
+
+def curve(
+    learner: Any,
+    X: Any,
+    y: Any = None,
+    by: str = "rows",
+    values: Iterable[Any] | None = None,
+    *,
+    sample_weight: Any = None,
+    costs: Costs | None = None,
+    n_jobs: int | None = None,
+    map: Map | None = None,
+    **splitting: Any,
+) -> Curve | Roc:
+    """Training and held-out scores `by` "rows", "size" or a setting, at these `values`; or `by="roc"`.
+
+    A large table gets fewer folds unless the split is given. The other options are those of `evaluate`.
+    """
+    with thread_limit(n_jobs or own_setting(learner, "n_jobs")):
+        problem = problem_for(learner, X, y, costs, sample_weight=sample_weight, **splitting)
+        return trace(problem, candidate_of(learner, problem.data.target.task), by, values, map)
+
+
+def trace(
+    problem: Problem, candidate: Candidate, by: str, values: Iterable[Any] | None, map: Map | None = None
+) -> Curve | Roc:
+    problem.require_scorable()
+    if problem.splitter.plan.validation is not None:
+        raise SettingError("curve has no use for validation rows. Leave them out.")
+    problem = problem.quick()
+    if by == "roc":
+        return _roc(problem, candidate, map)
+    if by == "rows":
+        points = _by_rows(problem, candidate, values, map)
+    elif by == "size":
+        points = _by_size(problem, candidate, values, map)
+    else:
+        tried = values_to_try(candidate, by, values)
+        points = _marked(_by_setting(problem, candidate, by, tried, map), candidate.settings()[by])
+    target, metric = problem.data.target, score_metric(problem.data.target.task)
+    return Curve(
+        learner=candidate.name,
+        target=target.name,
+        by=by,
+        metric=metric,
+        method=problem.method,
+        baseline=baseline_figures(problem, baseline_outcomes(problem))[metric],
+        points=tuple(points),
+        notes=problem.notes(),
+    )
+
+
+def _roc(problem: Problem, candidate: Candidate, map: Map | None) -> Roc:
+    if not problem.data.n_classes:
+        raise SettingError("An ROC curve needs classes, but the task is regression.")
+    found = cross_validate(problem, candidate, map=map)
+    if not found.roc:
+        raise SettingError("An ROC curve needs a learner with probabilities, and two classes to test on.")
+    about: dict[str, Any] = {name: getattr(found, name) for name in ("learner", "target", "method", "notes")}
+    return Roc(auc=found.metrics["auc"], lines=found.roc, **about)
+
+
+def _by_rows(problem: Problem, candidate: Candidate, values: Any, map: Map | None) -> list[Point]:
+    most = min(fold.split.n_training(len(problem.rows)) for fold in problem.folds)
+    fewest = min(max(FEWEST_ROWS, 2 * problem.data.n_classes, most // 200), most)
+    counts = _spaced(fewest, most, N_ROW_COUNTS) if values is None else _whole_numbers("rows", values)
+    if counts[-1] > most:
+        raise SettingError(f"A fold has only {most:,} rows to learn from, not {counts[-1]:,}.")
+    seed = problem.splitter.plan.random_state or 0
+    jobs = [PointJob(fold, candidate, count, seed) for count in counts for fold in problem.folds]
+    return _points(problem, counts, run_jobs("Learning curve", jobs, map))
+
+
+def _by_setting(
+    problem: Problem, candidate: Candidate, name: str, values: Sequence[Any], map: Map | None
+) -> list[Point]:
+    jobs = [PointJob(fold, candidate.changed({name: value})) for value in values for fold in problem.folds]
+    return _points(problem, values, run_jobs(f"Trying {name}", jobs, map))
+
+
+def _by_size(problem: Problem, candidate: Candidate, values: Any, map: Map | None) -> list[Point]:
+    """At each size, every fold's best model that is no larger."""
+    limit = next((name for name in SIZE_SETTINGS if name in candidate.settings()), None)
+    has_path = isinstance(candidate, OurLearner) and hasattr(candidate.learner, "size_path")
+    if not has_path and limit is None:
+        raise SettingError(f"{candidate.name} has no size to vary. Draw the curve by rows or by a setting.")
+    chosen = candidate.fit(problem.rows).size or 1
+    if isinstance(candidate, OurLearner) and has_path:
+        largest = max(chosen, *(model.size or 1 for model in candidate.size_path(problem.rows)))
+        sizes = _sizes(values, 1, largest, chosen)
+        paths = run_jobs("Size curve", [PathJob(fold, candidate, sizes) for fold in problem.folds], map)
+        return _marked(
+            _points(problem, sizes, [m for same in zip(*paths, strict=True) for m in same]), chosen
+        )
+    sizes = _sizes(values, 2, max(2 * chosen, 16), chosen)
+    return _marked(_by_setting(problem, candidate, str(limit), sizes, map), chosen)
+
+
+def _sizes(values: Any, least: int, most: int, chosen: int) -> list[int]:
+    if values is not None:
+        return _whole_numbers("size", values)
+    return sorted({*_spaced(least, most, N_SIZES), max(chosen, least)})
+
+
+def _spaced(least: int, most: int, count: int) -> list[int]:
+    return sorted({round(value) for value in np.geomspace(least, most, count)})
+
+
+def _whole_numbers(what: str, values: Any) -> list[int]:
+    listed = list(values) if isinstance(values, Iterable) else []
+    if not listed or not all(isinstance(value, int | np.integer) and value > 0 for value in listed):
+        raise SettingError(f"The values for {what} must be a list of whole numbers, 1 or more.")
+    return sorted(set(map(int, listed)))
+
+
+def _marked(points: list[Point], chosen: Any) -> list[Point]:
+    return [replace(point, chosen=bool(point.value == chosen)) for point in points]
+
+
+def _points(problem: Problem, values: Sequence[Any], measures: Sequence[Measure]) -> list[Point]:
+    """Pool the measures, which run through the folds for each value in turn."""
+    points, n_folds = [], len(problem.folds)
+    for number, value in enumerate(values):
+        own = measures[number * n_folds : (number + 1) * n_folds]
+        outcomes = pooled(problem, [measure.answers for measure in own])
+        sizes = [measure.size for measure in own if measure.size is not None]
+        training = float(np.mean([measure.training for measure in own]))
+        size = float(np.mean(sizes)) if sizes else None
+        points.append(Point(value, training, outcomes.score, score_interval(problem, outcomes), size))
+    return points

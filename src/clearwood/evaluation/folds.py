@@ -1,0 +1,84 @@
+"""Fitting and testing folds. Each is a picklable job, so that any `map` can run them."""
+
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar
+
+from clearwood.core.arrays import Array
+from clearwood.core.progress import progress
+from clearwood.core.threads import library_threads, parallel_map
+from clearwood.evaluation.candidates import Answers, Fitter
+from clearwood.evaluation.rows import Rows
+from clearwood.evaluation.splits import Split
+
+R = TypeVar("R", covariant=True)
+
+# Called as `map(run_job, jobs)`; it gives the results in the jobs' order.
+Map = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
+
+
+class Job(Protocol[R]):
+    def run(self) -> R: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """One split of `rows`. Its test rows come from `tested`, which is `rows` unless they were given apart.
+
+    All folds of a run share those two objects, so a cluster need send them only once.
+    """
+
+    rows: Rows
+    tested: Rows
+    split: Split
+
+    def training(self) -> Rows:
+        return self.rows.subset(self.split.training(len(self.rows)))
+
+    def test(self) -> Rows:
+        return self.tested.subset(self.split.test)
+
+
+@dataclass(frozen=True, eq=False)
+class FoldResult:
+    answers: Answers
+    probed: Array | None = None
+    size: int | None = None
+    seconds: float = 0.0
+    chosen: Mapping[str, Any] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class FoldJob:
+    """Fit on a fold and answer its test rows. Every fold's model also answers `probe`, to be compared."""
+
+    fold: Fold
+    candidate: Fitter
+    probe: Rows | None = None
+
+    def run(self) -> FoldResult:
+        training = self.fold.training()
+        started = time.perf_counter()
+        fitted = self.candidate.fit(training)
+        seconds = time.perf_counter() - started
+        probed = None if self.probe is None else fitted.answer(self.probe).predicted
+        return FoldResult(fitted.answer(self.fold.test()), probed, fitted.size, seconds, fitted.chosen)
+
+
+def run_job(job: Job[R]) -> R:
+    return job.run()
+
+
+def run_jobs(label: str, jobs: Sequence[Job[R]], map: Map | None = None) -> list[R]:
+    """Run the jobs under one progress bar: on our threads, or through the given `map`."""
+    with progress(label, len(jobs)) as bar:
+
+        def counted(result: R) -> R:  # type: ignore[misc]
+            bar.advance()
+            return result
+
+        if map is not None:
+            return [counted(result) for result in map(run_job, jobs)]
+        with library_threads("blas", shared_by=len(jobs)):
+            return parallel_map(lambda job: counted(job.run()), jobs)

@@ -1,0 +1,111 @@
+"""Rows as both kinds of learner want them, and new rows read by a fitted signature."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from clearwood.core.arrays import Floats, Indices
+from clearwood.core.errors import DataError
+from clearwood.model.base import Model
+from clearwood.table.dataset import Dataset, weights_of
+from clearwood.table.frames import as_table, match_columns, reread
+from clearwood.table.schema import UNSEEN, Signature, Target, level_text
+from clearwood.table.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """A dataset and, for scikit-learn estimators, the user's own `frame` of the rows of `data.whole`."""
+
+    data: Dataset
+    frame: Any = None
+
+    def __len__(self) -> int:
+        return len(self.data)
+
+    def subset(self, rows: Indices) -> "Rows":
+        return replace(self, data=self.data.subset(rows))
+
+    def spread(self, most: int) -> "Rows":
+        """At most this many rows, the same ones each time."""
+        if len(self) <= most:
+            return self
+        return self.subset(np.sort(np.random.default_rng(0).choice(len(self), most, replace=False)))
+
+    def given_numbers(self) -> Indices:
+        """Each row's number in the table as the user gave it."""
+        return np.arange(len(self)) if self.data.kept is None else self.data.kept
+
+
+def labelled(signature: Signature, inputs: Table, given: Table, y: Any, weights: Any) -> Dataset:
+    """New rows that have a target. `inputs` is `given` in the signature's schema.
+
+    Classes that the signature lacks are added after its own, so that their rows count as mistakes.
+    """
+    assert signature.target is not None
+    holder, name = (given, y) if isinstance(y, str) else (as_table({"y": y}), "y")
+    if len(holder) != len(inputs):
+        raise DataError(f"The table has {len(inputs):,} rows but the target has {len(holder):,} values.")
+    target, cells = _read_target(signature.target, holder, holder.schema.index(name))
+    amounts = weights_of(given, weights)
+    kept = np.flatnonzero(~np.isnan(cells) & (amounts > 0))
+    if not len(kept):
+        raise DataError(f"No row to test on has a value for {target.name!r}.")
+    values = cells[kept].astype(np.int32 if target.classes else np.float64)
+    n_unlabelled = int(np.isnan(cells).sum())
+    notes = [f"The score leaves out {n_unlabelled:,} of {len(cells):,} rows, which have no {target.name}."]
+    return Dataset(
+        replace(signature, target=target),
+        inputs if len(kept) == len(inputs) else inputs.take(kept),
+        values,
+        amounts[kept],
+        kept=kept,
+        notes=tuple(notes if n_unlabelled else ()),
+    )
+
+
+def new_categories(model: Model, inputs: Table, given: Table) -> dict[str, dict[str, int]]:
+    """For each column in use, the values that training never met and their counts, commonest first."""
+    names = [inputs.names[index] for index in model.used if inputs.schema[index].is_category]
+    places = match_columns(given.names, given.named, model.signature, names)
+    found = {
+        name: Counter(raw_texts(given, place, np.flatnonzero(inputs.values(name) == UNSEEN)))
+        for name, place in zip(names, places, strict=True)
+    }
+    return {name: dict(counts.most_common()) for name, counts in found.items() if counts}
+
+
+def raw_texts(table: Table, place: int, rows: Indices) -> list[str]:
+    """Some cells of a column as they were written, where the table still knows that."""
+    column = table.schema[place]
+    if table.source is None or not len(rows):
+        return [column.text(cell) for cell in table.values(place)[rows]]
+
+    from clearwood.table.buffers import from_numpy
+
+    cells = table.source.raw(column.name).take(from_numpy(rows)).to_pylist()
+    return [level_text(cell).strip() for cell in cells]
+
+
+def _read_target(target: Target, table: Table, place: int) -> tuple[Target, Floats]:
+    cells = np.array(reread(table, place, target.column))
+    if np.isinf(cells).any():
+        raise DataError(f"The target {target.name!r} has an infinite value. Correct it, or make it a gap.")
+    strange = np.flatnonzero(cells == UNSEEN) if target.classes else ()
+    if not len(strange):
+        return target, cells
+    texts, codes = np.unique(raw_texts(table, place, np.asarray(strange)), return_inverse=True)
+    if len(strange) == np.count_nonzero(~np.isnan(cells)):
+        raise DataError(
+            f"The target holds values such as {str(texts[0])!r}, but none of the classes that were learned, "
+            f"such as {target.classes[0]!r}. Check that it is the right column."
+        )
+    cells[strange] = len(target.classes) + codes
+    costs = target.costs
+    if costs is not None:
+        matrix = 1 - np.eye(len(costs) + len(texts))
+        matrix[: len(costs), : len(costs)] = costs
+        costs = tuple(map(tuple, matrix.tolist()))
+    return replace(target, classes=(*target.classes, *texts.tolist()), costs=costs), cells

@@ -1,0 +1,52 @@
+"""The learners that `compare` tries when none are named, and keeping that quick."""
+
+from dataclasses import dataclass
+
+from clearwood.core.errors import ClearwoodError
+from clearwood.core.names import LEARNERS
+from clearwood.evaluation.candidates import Candidate, candidate_of
+from clearwood.evaluation.folds import FoldJob, FoldResult
+from clearwood.evaluation.problem import Problem
+from clearwood.evaluation.rows import Rows
+from clearwood.evaluation.splits import Splitter
+from clearwood.table.dataset import Dataset
+from clearwood.table.schema import Task
+
+SLATE = ("tree", "c45", "model-tree", "rules", "bayes", "linear", "knn", "network", "adaboost", "forest")
+MOST_ROWS = 50_000
+MOST_CELLS = 2_000_000
+FEWEST_SAMPLED_ROWS = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Attempt:
+    """A fold's job. A learner that the user did not ask for may refuse the table, and gives its reason."""
+
+    job: FoldJob
+    may_refuse: bool
+
+    def run(self) -> FoldResult | str:
+        try:
+            return self.job.run()
+        except ClearwoodError as refusal:
+            if not self.may_refuse:
+                raise
+            return str(refusal)
+
+
+def default_slate(task: Task) -> list[Candidate]:
+    return [candidate_of(name, task) for name in SLATE if getattr(LEARNERS.get(name), task, None)]
+
+
+def affordable(problem: Problem) -> Problem:
+    """Unless the user chose the split: fewer folds on a large table, and a sample of a very large one."""
+    data, splitter = problem.data, problem.splitter
+    most = max(min(MOST_ROWS, MOST_CELLS // max(len(data.schema), 1)), FEWEST_SAMPLED_ROWS)
+    if not splitter.plan.is_open or len(data) <= most:
+        return problem.quick()
+    sample = problem.rows.spread(most).data
+    keys = None if splitter.keys is None else splitter.keys[sample.rows]
+    note = f"This is a sample of {most:,} of the {len(data):,} rows. Give folds or holdout to use them all."
+    # A dataset of its own, or the learners would sort the whole table for it.
+    alone = Dataset(sample.signature, sample.table, sample.y, sample.weights, notes=(*data.notes, note))
+    return Problem(Rows(alone), Splitter(splitter.plan, keys)).quick()
