@@ -7,12 +7,22 @@ from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element
 
 from clearwood.exports.levels import has_boolean_levels, has_number_levels, level_set, only_gaps
+from clearwood.exports.pmml_elements import (
+    apply,
+    constant,
+    data_type,
+    element,
+    field_ref,
+    holding,
+    literal,
+    mapping,
+    simple_predicate,
+)
 from clearwood.model.condition import Condition
 from clearwood.model.expression import (
     AtLeast,
     Branch,
     ByLevel,
-    Cases,
     Constant,
     Expression,
     Input,
@@ -20,37 +30,12 @@ from clearwood.model.expression import (
     Named,
     Operation,
     Test,
-    is_constant,
 )
 from clearwood.table.schema import Schema, level_text
 
 # Each branch nests in the one before it, and scorers recurse, so a longer choice is made in groups.
 MAX_BRANCHES = 24
-_DATA_TYPES = {bool: "boolean", int: "integer", str: "string"}
 _FUNCTIONS = {"+": "sum", "*": "product"}
-
-
-def element(tag: str, *children: Element, **attributes: str) -> Element:
-    made = Element(tag, attributes)
-    made.extend(children)
-    return made
-
-
-def field_ref(name: str) -> Element:
-    return element("FieldRef", field=name)
-
-
-def literal(value: Constant) -> str:
-    return str(value).lower() if isinstance(value, bool) else str(value)
-
-
-def data_type(expression: Expression) -> str:
-    while isinstance(expression, Named | Lookup | Cases):
-        if isinstance(expression, Lookup):
-            expression = next(iter(expression.values.values()))
-        else:
-            expression = expression.value if isinstance(expression, Named) else expression.otherwise
-    return _DATA_TYPES.get(type(expression), "double")
 
 
 class Printer:
@@ -62,11 +47,11 @@ class Printer:
 
     def print(self, expression: Expression) -> Element:
         if isinstance(expression, Constant):
-            return _holding("Constant", literal(expression), dataType=data_type(expression))
+            return constant(expression)
         if isinstance(expression, Named | Input):
             return field_ref(self.names[expression if isinstance(expression, Named) else expression.column])
         if isinstance(expression, Operation):
-            return _apply(
+            return apply(
                 _FUNCTIONS.get(expression.operator, expression.operator),
                 *map(self.print, expression.operands),
             )
@@ -77,7 +62,7 @@ class Printer:
                 for raw in self._levels(expression.column, [code])
             ]
             others = {"mapMissingTo": literal(expression.gap), "defaultValue": literal(expression.unseen)}
-            return _mapping(self.names[expression.column], rows, dataType="double", **others)
+            return mapping(self.names[expression.column], rows, dataType="double", **others)
         if isinstance(expression, Lookup):
             return self._lookup(expression.key, sorted(expression.values.items()))
         return self._choice(expression.branches, self.print(expression.otherwise))
@@ -94,14 +79,14 @@ class Printer:
         else:
             passes = not only_gaps(condition)
             parts = [
-                _simple(name, operator, value=level_text(bound)) for operator, bound in _bounds(condition)
+                simple_predicate(name, operator, value=level_text(bound)) for operator, bound in _bounds(condition)
             ]
         if not parts:
             if passes == condition.gaps:
                 return element(str(passes))
-            return _simple(name, "isNotMissing" if passes else "isMissing")
+            return simple_predicate(name, "isNotMissing" if passes else "isMissing")
         if condition.gaps:
-            return _compound("or", [_simple(name, "isMissing"), _compound("and", parts)])
+            return _compound("or", [simple_predicate(name, "isMissing"), _compound("and", parts)])
         return _compound("and", parts)
 
     def _lookup(self, key: Named, entries: list[tuple[int, Expression]]) -> Element:
@@ -109,17 +94,17 @@ class Printer:
             return self.print(entries[0][1])
         constants = [(number, value) for number, value in entries if isinstance(value, Constant)]
         if len(constants) == len(entries):
-            return _mapping(self.names[key], constants, dataType=data_type(entries[0][1]))
+            return mapping(self.names[key], constants, dataType=data_type(entries[0][1]))
         low, high = entries[: len(entries) // 2], entries[len(entries) // 2 :]
-        is_low = _apply("lessOrEqual", self.print(key), self.print(low[-1][0]))
-        return _apply("if", is_low, self._lookup(key, low), self._lookup(key, high))
+        is_low = apply("lessOrEqual", self.print(key), self.print(low[-1][0]))
+        return apply("if", is_low, self._lookup(key, low), self._lookup(key, high))
 
     def _choice(self, branches: Sequence[Branch], otherwise: Element) -> Element:
         size = math.isqrt(len(branches)) if len(branches) > MAX_BRANCHES else 1
         for start in reversed(range(0, len(branches), size)):
             *others, (_, last) = group = branches[start : start + size]
             any_holds = _applied_to_all("or", [self._all(tests) for tests, _ in group])
-            otherwise = _apply("if", any_holds, self._choice(others, self.print(last)), otherwise)
+            otherwise = apply("if", any_holds, self._choice(others, self.print(last)), otherwise)
         return otherwise
 
     def _all(self, tests: Sequence[Test]) -> Element:
@@ -128,22 +113,25 @@ class Printer:
     def _test(self, test: Test) -> Element:
         """A test that is true or false, never missing."""
         if isinstance(test, AtLeast):
-            return _apply("greaterOrEqual", self.print(test.left), self.print(test.right))
+            return apply("greaterOrEqual", self.print(test.left), self.print(test.right))
         name, column = self.names[test.column], self.schema[test.column]
         if column.is_category:
             codes, passes = level_set(test, column)
-            levels = map(self.print, self._levels(test.column, codes))
-            parts = [_apply("isNotIn" if passes else "isIn", field_ref(name), *levels)] if codes else []
+            levels = self._levels(test.column, codes)
+            if "" in levels:  # an empty constant would stand for a gap
+                others = {"mapMissingTo": literal(test.gaps), "defaultValue": literal(passes)}
+                return mapping(name, [(level, not passes) for level in levels], dataType="boolean", **others)
+            parts = [apply("isNotIn" if passes else "isIn", field_ref(name), *map(constant, levels))] if codes else []
         else:
             passes = not only_gaps(test)
             parts = [
-                _apply(operator, field_ref(name), self.print(bound)) for operator, bound in _bounds(test)
+                apply(operator, field_ref(name), self.print(bound)) for operator, bound in _bounds(test)
             ]
-        is_missing = _apply("isMissing", field_ref(name))
+        is_missing = apply("isMissing", field_ref(name))
         if not parts and not passes and test.gaps:
             return is_missing
         known = _applied_to_all("and", parts) if parts else self.print(passes)
-        return _apply("if", is_missing, self.print(test.gaps), known)
+        return apply("if", is_missing, self.print(test.gaps), known)
 
     def _levels(self, index: int, codes: Iterable[int]) -> list[Constant]:
         """The values that stand for these levels, in the field's own type and with every merged spelling."""
@@ -173,39 +161,16 @@ def _among(name: str, levels: list[Constant], negated: bool) -> Element:
         or isinstance(levels[0], bool)
         or not all(re.fullmatch(r'[^\s"\\]+( [^\s"\\]+)*', text) for text in texts)
     ):
-        tests = [_simple(name, "notEqual" if negated else "equal", value=text) for text in texts]
+        tests = [simple_predicate(name, "notEqual" if negated else "equal", value=text) for text in texts]
         return _compound("and" if negated else "or", tests)
     are_text = isinstance(levels[0], str)
     listed = " ".join(f'"{text}"' if are_text else text for text in texts)
-    array = _holding("Array", listed, type="string" if are_text else "real", n=str(len(texts)))
+    array = holding("Array", listed, type="string" if are_text else "real", n=str(len(texts)))
     return element("SimpleSetPredicate", array, field=name, booleanOperator="isNotIn" if negated else "isIn")
 
 
-def _mapping(name: str, rows: Iterable[tuple[Constant, Constant]], **attributes: str) -> Element:
-    table = (
-        element("row", _holding("key", literal(key)), _holding("value", literal(value)))
-        for key, value in rows
-    )
-    pair = element("FieldColumnPair", field=name, column="key")
-    return element("MapValues", pair, element("InlineTable", *table), outputColumn="value", **attributes)
-
-
-def _holding(tag: str, text: str, **attributes: str) -> Element:
-    made = Element(tag, attributes)
-    made.text = text
-    return made
-
-
-def _apply(function: str, *arguments: Element) -> Element:
-    return element("Apply", *arguments, function=function)
-
-
 def _applied_to_all(function: str, parts: list[Element]) -> Element:
-    return parts[0] if len(parts) == 1 else _apply(function, *parts)
-
-
-def _simple(name: str, operator: str, **value: str) -> Element:
-    return element("SimplePredicate", field=name, operator=operator, **value)
+    return parts[0] if len(parts) == 1 else apply(function, *parts)
 
 
 def _compound(operator: str, parts: list[Element]) -> Element:

@@ -1,0 +1,62 @@
+"""Reading ISO text as seconds in PMML. Its own date types go unused, as PMML4S takes any date for a gap."""
+
+from collections.abc import Callable
+from xml.etree.ElementTree import Element
+
+from clearwood.exports.pmml_elements import apply, constant, derived_field, field_ref
+
+# For each part, a pattern that captures it, and how to write it as a number. A part that is absent is 0.
+_PARTS = {
+    "year": (r"(\d{4})-.*", "$1"),
+    "month": (r"\d{4}-(\d\d)-.*", "$1"),
+    "day": (r"\d{4}-\d\d-(\d\d).*", "$1"),
+    "hour": (r".{11}(\d\d).*|.*", "0$1"),
+    "minute": (r".{13}:(\d\d).*|.*", "0$1"),
+    "second": (r".{16}:(\d\d).*|.*", "0$1"),
+    "fraction": (r".{19}\.(\d+).*|.*", "0.$1"),
+    "zone hour": (r".{16,}([+-])(\d\d).*|.*", "$1$2.0"),
+    "zone minute": (r".{16,}([+-])\d\d:?(\d\d)|.*", "$1$2.0"),
+}
+_DAYS_BEFORE_1970 = 719_469.0
+
+
+def seconds_fields(source: str, name: str, claim: Callable[[str], str]) -> list[Element]:
+    """Derived fields that end in `name`: the seconds since 1970, in UTC, of the text in `source`."""
+    fields = []
+
+    def step(label: str, value: Element) -> Element:
+        fields.append(_unless_missing(source, own := claim(f"{label} of {source}"), value))
+        return field_ref(own)
+
+    year, month, day, hour, minute, second, fraction, zone_hour, zone_minute = (
+        step(label, apply("replace", field_ref(source), constant(f"^(?:{pattern})$"), constant(number)))
+        for label, (pattern, number) in _PARTS.items()
+    )
+    # Years are counted from March, so that a leap day comes last.
+    months = step("months", apply("sum", _times(year, 12), month, constant(-3.0)))
+    years = step("years", _whole(months, 12))
+    days = apply(
+        "sum",
+        _times(years, 365),
+        _whole(years, 4),
+        _times(_whole(years, 100), -1),
+        _whole(years, 400),
+        _whole(apply("sum", _times(months, 153), _times(years, -12 * 153), constant(2.0)), 5),
+        day,
+        constant(-_DAYS_BEFORE_1970),
+    )
+    units = [(days, 86400), (hour, 3600), (zone_hour, -3600), (minute, 60), (zone_minute, -60)]
+    seconds = apply("sum", *(_times(*unit) for unit in units), second, fraction)
+    return [*fields, _unless_missing(source, name, seconds)]
+
+
+def _unless_missing(source: str, name: str, value: Element) -> Element:
+    return derived_field(name, apply("if", apply("isNotMissing", field_ref(source)), value), "double")
+
+
+def _times(value: Element, factor: int) -> Element:
+    return apply("*", value, constant(float(factor)))
+
+
+def _whole(value: Element, divisor: int) -> Element:
+    return apply("floor", apply("/", value, constant(float(divisor))))
