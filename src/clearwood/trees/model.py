@@ -40,7 +40,7 @@ class TreeModel(Model):
 
     @property
     def depth(self) -> int:
-        return max(depth for _, depth in self.nodes.walk())
+        return int(self.nodes.depths.max())
 
     @cached_property
     def used(self) -> tuple[int, ...]:

@@ -42,6 +42,13 @@ class Nodes:
     route_branch: Codes
     totals: Floats
 
+    @classmethod
+    def single_leaf(cls) -> "Nodes":
+        """A tree of one leaf, with no totals yet."""
+        zero, none = np.zeros(1, np.int32), np.zeros(0, np.int32)
+        no = np.zeros(1, bool)
+        return cls(zero + LEAF, zero, zero, np.zeros(1), zero, no, zero, zero, none, none, np.zeros((1, 0)))
+
     def __len__(self) -> int:
         return len(self.column)
 
@@ -60,6 +67,13 @@ class Nodes:
         parent = np.full(len(self), -1, np.int32)
         parent[runs(self.first_child, self.n_children)] = np.repeat(np.arange(len(self)), self.n_children)
         return parent
+
+    @cached_property
+    def depths(self) -> Codes:
+        depths = np.empty(len(self), np.int32)
+        for node, depth in self.walk():
+            depths[node] = depth
+        return depths
 
     def children(self, node: int) -> range:
         return range(self.first_child[node], self.first_child[node] + self.n_children[node])

@@ -162,11 +162,3 @@ def renumber(first_child: Codes, n_children: Codes, order: Indices, new_first_ch
             count += 1
         place += 1
     return count
-
-
-@kernel
-def sum_upwards(parent: Codes, totals: Floats) -> None:
-    """Add each node's row of totals to all its ancestors' rows."""
-    for node in range(len(parent) - 1, 0, -1):
-        for index in range(totals.shape[1]):
-            totals[parent[node], index] += totals[node, index]
