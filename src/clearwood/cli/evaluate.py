@@ -63,7 +63,7 @@ def _check_saved_model(options: argparse.Namespace) -> Drift:
         load(options.model),
         shared.read_table(options),
         options.target,
-        sample_weight=options.weights,
+        sample_weight=options.sample_weight,
         costs=scoring.common_settings(options).get("costs"),
         predictions=bool(options.predictions),
     )

@@ -63,14 +63,16 @@ def add_target(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--task", choices=["classification", "regression"], help="Overrides the guess from the target."
     )
-    parser.add_argument("--weights", metavar="COLUMN", help="A column of row weights.")
+    parser.add_argument("--sample-weight", "--weights", metavar="COLUMN", help="A column of row weights.")
 
 
 def add_learner(parser: argparse.ArgumentParser, words: Sequence[str]) -> None:
     summary = f"One of {', '.join(LEARNERS)}. With --help, its settings are listed. Default: tree."
     parser.add_argument("--learner", metavar="NAME", default="tree", help=summary)
     name = peek(words, "--learner", "tree")
+    parser.conflict_handler = "resolve"  # nearest neighbours take --weights for their votes
     add_settings(parser, f"settings of the learner {name!r}", learner_classes(name).values())
+    parser.conflict_handler = "error"
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:

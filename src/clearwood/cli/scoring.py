@@ -67,7 +67,7 @@ def read_problem(options: argparse.Namespace, learners: Sequence[str]) -> Proble
         splitting["test"] = read(splitting["test"], **shared.chosen_settings(options, ReadOptions))
     splitting |= {name: common[name] for name in ("costs", "random_state") if name in common}
     return pose(
-        learners, table, options.target, sample_weight=options.weights, task=options.task, **splitting
+        learners, table, options.target, sample_weight=options.sample_weight, task=options.task, **splitting
     )
 
 
