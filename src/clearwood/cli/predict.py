@@ -14,6 +14,7 @@ from clearwood.core.progress import progress
 from clearwood.core.settings import parse_list
 from clearwood.core.threads import spans
 from clearwood.model.base import Model
+from clearwood.model.changes import smallest_changes
 from clearwood.model.explanation import Coded
 from clearwood.model.file import load
 from clearwood.model.wording import counted, listing
@@ -37,6 +38,9 @@ def declare(parser: argparse.ArgumentParser, words: Sequence[str]) -> None:
         "--probabilities", "--proba", action="store_true", help="Add each class's probability."
     )
     parser.add_argument("--explain", action="store_true", help="Add the reasons for each answer.")
+    parser.add_argument(
+        "--changes", action="store_true", help="Add the smallest change to the row that would alter the answer."
+    )
     shared.add_json(parser)
     shared.add_data(parser)
 
@@ -78,6 +82,8 @@ def _answer_columns(model: Model, table: Table, options: argparse.Namespace) -> 
     else:
         answers = model.answers(table)
         columns = {"prediction": Coded(answers, model.target.labels) if model.classes else answers}
+    if options.changes:
+        columns |= smallest_changes(model, table)
     if options.probabilities:
         names = (f"probability_{level_text(label)}" for label in model.classes)
         columns |= dict(zip(names, model.scores(table).T, strict=True))

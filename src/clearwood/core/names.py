@@ -44,6 +44,7 @@ CLUSTER_METHODS: dict[str, str] = {
 # For each kind of model that can be exported, the function that lowers it to the expression form.
 LOWERINGS: dict[str, str] = {
     "tree": "trees.lowering:lower_tree",
+    "kmeans": "clusters.lowering:lower_kmeans",
 }
 
 # Notebook display, which lives in a layer above the objects that it shows.

@@ -71,10 +71,10 @@ class Estimator(BaseEstimator):
         with thread_limit(self.n_jobs):
             return self._model().predict(X)
 
-    def explain(self, X: Any) -> Explanation:
-        """The reasons for each row's answer."""
+    def explain(self, X: Any, *, changes: bool = False) -> Explanation:
+        """The reasons for each row's answer. With `changes`, also the smallest change that would alter it."""
         with thread_limit(self.n_jobs):
-            return self._model().explain(X)
+            return self._model().explain(X, changes=changes)
 
     @property
     def feature_importances_(self) -> Floats:

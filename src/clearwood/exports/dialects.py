@@ -6,7 +6,13 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from clearwood.core.errors import ClearwoodError, SettingError, suggest
-from clearwood.exports.levels import has_boolean_levels, has_number_levels, spellings, truth_levels
+from clearwood.exports.levels import (
+    TRUTH_WORDS,
+    has_boolean_levels,
+    has_number_levels,
+    spellings,
+    truth_levels,
+)
 from clearwood.table.schema import Column, level_text
 
 # Stands for a line break inside quotes until the query has been indented.
@@ -140,7 +146,7 @@ def cleaned(column: Column, source: str, dialect: Dialect) -> str:
 
 
 def _boolean_spellings(column: Column) -> dict[str, str | None]:
-    truths = dict.fromkeys(("true", "1", "1.0"), "True") | dict.fromkeys(("false", "0", "0.0"), "False")
+    truths = {word: str(truth) for word, truth in TRUTH_WORDS.items()}
     return {**truths, **{raw.lower(): level for raw, level in spellings(column).items()}}
 
 

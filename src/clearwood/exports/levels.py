@@ -7,6 +7,8 @@ from clearwood.model.condition import Condition
 from clearwood.table.schema import Column
 
 EXACT_WHOLE_NUMBERS = 2**53
+# How engines print a boolean, or a number that stands for one.
+TRUTH_WORDS = {"true": True, "1": True, "1.0": True, "false": False, "0": False, "0.0": False}
 
 
 class LevelSet(NamedTuple):

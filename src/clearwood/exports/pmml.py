@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, indent, tostring
 
 from clearwood.core.errors import ClearwoodError
 from clearwood.core.version import VERSION
-from clearwood.exports.levels import has_boolean_levels, has_number_levels, spellings
+from clearwood.exports.levels import has_number_levels, spellings
 from clearwood.exports.pmml_dates import seconds_fields
 from clearwood.exports.pmml_elements import (
     data_type,
@@ -153,7 +153,7 @@ def _cluster_numbers(answer: Expression) -> range:
 
 def _data_field(column: Column) -> Element:
     is_number = column.kind == "numeric" or has_number_levels(column)
-    kind = "double" if is_number else "boolean" if has_boolean_levels(column) else "string"
+    kind = "double" if is_number else "string"
     gap_markers = [raw for raw, level in spellings(column).items() if level is None]
     values = [element("Value", value=raw, property="missing") for raw in gap_markers]
     return element("DataField", *values, name=column.name, **typed(kind, not column.is_category))

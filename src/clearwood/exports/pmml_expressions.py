@@ -6,7 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element
 
-from clearwood.exports.levels import has_boolean_levels, has_number_levels, level_set, only_gaps
+from clearwood.exports.levels import (
+    TRUTH_WORDS,
+    has_boolean_levels,
+    has_number_levels,
+    level_set,
+    only_gaps,
+    truth_levels,
+)
 from clearwood.exports.pmml_elements import (
     apply,
     constant,
@@ -31,7 +38,7 @@ from clearwood.model.expression import (
     Operation,
     Test,
 )
-from clearwood.table.schema import Schema, level_text
+from clearwood.table.schema import Column, Schema, level_text
 
 # Each branch nests in the one before it, and scorers recurse, so a longer choice is made in groups.
 MAX_BRANCHES = 24
@@ -138,14 +145,22 @@ class Printer:
         column = self.schema[index]
         if has_number_levels(column):
             return [float(column.levels[code]) for code in codes]
-        if has_boolean_levels(column):
-            return [column.levels[code] for code in codes]
         if index not in self._spelled:
-            self._spelled[index] = defaultdict(list)
-            for text, cell in column.codes.items():
-                if not math.isnan(cell):
-                    self._spelled[index][int(cell)].append(text)
+            self._spelled[index] = _texts_by_code(column)
         return [text for code in codes for text in self._spelled[index][code]]
+
+
+def _texts_by_code(column: Column) -> dict[int, list[Constant]]:
+    """Booleans are matched as text too, since PMML4S takes a missing boolean for false."""
+    texts: dict[int, list[Constant]] = defaultdict(list)
+    for text, cell in column.codes.items():
+        if not math.isnan(cell):
+            texts[int(cell)].append(text)
+    for truth, level in truth_levels(column).items():
+        words = [word for word, meaning in TRUTH_WORDS.items() if meaning == truth]
+        words = [*words, level.upper()] if has_boolean_levels(column) else words[:1]
+        texts[int(column.codes[level])] += [word for word in words if word not in column.codes]
+    return texts
 
 
 def _bounds(condition: Condition) -> list[tuple[str, float]]:
@@ -158,7 +173,6 @@ def _among(name: str, levels: list[Constant], negated: bool) -> Element:
     texts = [literal(level) for level in levels]
     if (
         len(levels) == 1
-        or isinstance(levels[0], bool)
         or not all(re.fullmatch(r'[^\s"\\]+( [^\s"\\]+)*', text) for text in texts)
     ):
         tests = [simple_predicate(name, "notEqual" if negated else "equal", value=text) for text in texts]

@@ -11,6 +11,7 @@ import numpy as np
 from clearwood.core.arrays import Array, Floats
 from clearwood.core.errors import ClearwoodError, ClearwoodWarning, ModelFileError
 from clearwood.core.files import PathLike
+from clearwood.model.changes import Regions, smallest_changes
 from clearwood.model.display import Displayed
 from clearwood.model.explanation import Coded, Explanation
 from clearwood.model.wording import counted, listing, one_line
@@ -65,6 +66,13 @@ class Model(Displayed, ABC):
         """The columns of an explanation, starting with `prediction`."""
         raise ClearwoodError(f"A model of kind {self.kind!r} has no explanation for single rows.")
 
+    def regions(self) -> Regions:
+        """The leaves or rules, among which to look for a change that would alter a row's answer."""
+        raise ClearwoodError(
+            f"Only trees and rules can say what would change an answer, and this model is of kind {self.kind!r}. "
+            "Ask for the explanation without changes."
+        )
+
     def importances(self) -> Floats | None:
         """How much each column of the schema matters, summing to 1, if the model can say."""
         return None
@@ -114,9 +122,10 @@ class Model(Displayed, ABC):
             raise ClearwoodError("Only a model of classes gives probabilities. Use predict.")
         return self.scores(self.conform(X))
 
-    def explain(self, X: Any) -> Explanation:
-        """The reasons for each row's answer."""
-        return Explanation(self.reasons(self.conform(X)))
+    def explain(self, X: Any, *, changes: bool = False) -> Explanation:
+        """The reasons for each row's answer. With `changes`, also the smallest change that would alter it."""
+        table = self.conform(X)
+        return Explanation(self.reasons(table) | (smallest_changes(self, table) if changes else {}))
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON. An existing file is replaced only once the new one is whole."""

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 
+from clearwood.model.condition import Condition
 from clearwood.model.expression import (
     AtLeast,
+    ByLevel,
     Expression,
+    Input,
     Lowered,
     Named,
     Operation,
@@ -16,27 +19,42 @@ from clearwood.model.expression import (
     quotient,
     smallest,
     total,
+    unless_gap,
 )
-from clearwood.table.schema import Target, level_text
+from clearwood.table.schema import Schema, Target, level_text
 
 TERMS_PER_STEP = 200
 # PostgreSQL raises an error where a result underflows to 0. This leaves room for later products.
 LOWEST_EXPONENT = -500.0
 
 
+def class_names(name: str, target: Target) -> list[str]:
+    """A name for each class, or the one name of a regression."""
+    return [f"{name}_{level_text(label)}" for label in target.classes] or [name]
+
+
 def per_class(name: str, target: Target, values: Iterable[Expression]) -> list[Named]:
-    """Name one value for each class, or the one value of a regression."""
-    names = [f"{name}_{level_text(label)}" for label in target.classes] or [name]
-    return [named(name, value) for name, value in zip(names, values, strict=True)]
+    return [named(*pair) for pair in zip(class_names(name, target), values, strict=True)]
 
 
-def running_totals(name: str, target: Target, rows: Sequence[Sequence[Expression]]) -> list[Named]:
-    """The sum of each column of terms, in order. Engines hold only so many values at once, hence the steps."""
-    sums: Sequence[Expression] = [0.0] * (len(target.classes) or 1)
+def running_totals(names: Sequence[str], rows: Sequence[Sequence[Expression]]) -> list[Named]:
+    """The sum of each column of terms, in order. Engines hold only so many values at once, hence steps."""
+    sums: Sequence[Expression] = [0.0] * len(names)
     for start in range(0, len(rows), TERMS_PER_STEP):
         terms = zip(sums, *rows[start : start + TERMS_PER_STEP], strict=True)
-        sums = per_class(name, target, map(total, terms))
-    return per_class(name, target, sums)
+        sums = list(map(named, names, map(total, terms)))
+    return list(map(named, names, sums))
+
+
+def filled(schema: Schema, column: int, fill: float) -> Expression:
+    """A number, a date or the rank of an ordered category, with a stand-in for whatever is unknown."""
+    if schema[column].is_category:
+        return ByLevel(column, [float(rank) for rank in range(len(schema[column].levels))], fill, fill)
+    return unless_gap(column, Input(column), fill)
+
+
+def is_unknown(schema: Schema, column: int) -> Condition:
+    return Condition(column, values=(), gaps=True, unseen=schema[column].is_category)
 
 
 def shares(values: Sequence[Named]) -> list[Expression]:

@@ -16,7 +16,7 @@ from clearwood.model.expression import (
     named,
     product,
 )
-from clearwood.model.formulas import decided, running_totals
+from clearwood.model.formulas import class_names, decided, running_totals
 from clearwood.trees.model import TreeModel
 from clearwood.trees.nodes import EVERY_BRANCH
 
@@ -119,7 +119,7 @@ def _blend(tree: TreeModel) -> list[Named]:
         if nodes.is_leaf[node]:
             share = named(f"share_of_leaf_{tree.leaf_numbers[node]}", product(*paths[node]))
             terms.append([product(share, value) for value in tree.values[node].tolist()])
-    return running_totals("probability" if tree.classes else "blend", tree.target, terms)
+    return running_totals(class_names("probability" if tree.classes else "blend", tree.target), terms)
 
 
 def _branch_share(tree: TreeModel, node: int) -> Named:

@@ -9,6 +9,7 @@ import numpy as np
 from clearwood.core.arrays import Array, Codes, Floats
 from clearwood.core.threads import spans
 from clearwood.model.base import Model, require, require_array
+from clearwood.model.changes import Regions
 from clearwood.model.condition import Condition, conjunction_text, merged
 from clearwood.model.explanation import Coded
 from clearwood.model.segments import Segment, sums_by
@@ -131,6 +132,10 @@ class TreeModel(Model):
                 )
                 reasons[node] = f"{conjunction_text(path, self.schema)} and {shared}" if path else shared
         return reasons
+
+    def regions(self) -> Regions:
+        answers = self.node_answers[list(self.paths)].tolist()
+        return Regions(list(self.paths.values()), answers, partition=not self.splits_rows)
 
     def segments(self) -> list[Segment]:
         figures = np.column_stack([self.node_answers, self.weights, self.errors]).tolist()

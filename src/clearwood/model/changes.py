@@ -1,0 +1,187 @@
+"""The smallest change to a row that would alter its answer: the fewest columns, then the least distance.
+
+A row is moved into each leaf or rule that gives another answer, and the model is asked again. For a
+tree that is exact. Rules overlap, so there every change of one column is tried, and larger changes are
+searched for by entering and leaving rules in turn; the search may miss the very smallest.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from clearwood.core.arrays import Array, Flags, Floats, Indices
+from clearwood.core.threads import parallel_map, spans
+from clearwood.model.axes import Axis
+from clearwood.model.condition import Condition, merged
+from clearwood.model.explanation import Coded
+from clearwood.table.table import Table, frozen
+
+if TYPE_CHECKING:
+    from clearwood.model.base import Model
+
+CELLS_AT_ONCE = 2**19
+MAX_ROUNDS = 12
+# How many failed changes of each row are built upon in the next round.
+BEAM = 8
+
+
+class Regions(NamedTuple):
+    """The conditions and the answer of each leaf or rule. In a `partition`, a row meets exactly one."""
+
+    conditions: Sequence[Sequence[Condition]]
+    answers: Sequence[float]
+    partition: bool
+
+
+class _Trials(NamedTuple):
+    """Changed copies of some `rows`. `cells` has one line for each column in use."""
+
+    rows: Indices
+    cells: Floats
+    costs: Floats
+
+    def take(self, picked: Array) -> "_Trials":
+        return _Trials(self.rows[picked], self.cells[:, picked], self.costs[picked])
+
+
+def smallest_changes(model: "Model", table: Table) -> dict[str, Array | Coded]:
+    """The columns `change`, in words, and `changed_prediction`. Both are empty where nothing would do."""
+    plan = _Plan(model)
+    before = np.array([table.values(index) for index in model.used]).reshape(len(model.used), len(table))
+    parts = spans(len(table), CELLS_AT_ONCE // (len(model.used) + 1) + 1) or [slice(0, 0)]
+    after = np.hstack(parallel_map(lambda rows: _Search(plan, before[:, rows]).run(), parts))
+    words = _in_words(plan, before, after)
+    answers, is_found = plan.answers_for(after), np.array([text is not None for text in words.values], bool)[words.codes]
+    if not model.classes:
+        return {"change": words, "changed_prediction": np.where(is_found, answers, np.nan)}
+    labels = Coded(np.where(is_found, answers, len(model.classes)), [*model.classes, None])
+    return {"change": words, "changed_prediction": labels}
+
+
+class _Plan:
+    """What the search needs to know of a model."""
+
+    def __init__(self, model: "Model") -> None:
+        regions = model.regions()
+        self.model, self.is_partition = model, regions.partition
+        paths = [merged(conditions, model.schema) for conditions in regions.conditions]
+        by_column = defaultdict(list)
+        for condition in dict.fromkeys(condition for path in paths for condition in path):
+            by_column[condition.column].append(condition)
+        self.axes = {index: Axis(model.schema[index], conditions) for index, conditions in by_column.items()}
+        self.slots = np.zeros(len(model.schema), np.int64)
+        self.slots[list(model.used)] = np.arange(len(model.used))
+        # Short paths come first, since a cheap change found early rules out most others.
+        self.regions = sorted(
+            ((path, answer) for path, answer in zip(paths, regions.answers, strict=True) if path and self.can_meet(path)),
+            key=lambda region: len(region[0]),
+        )
+
+    def can_meet(self, conditions: Sequence[Condition]) -> bool:
+        return all(self.axes[condition.column].can_meet(condition) for condition in conditions)
+
+    def answers_for(self, cells: Floats) -> Array:
+        storage = cells.T if len(cells) else np.zeros((cells.shape[1], 1))
+        return self.model.answers(Table(self.model.schema, frozen(storage), self.slots))
+
+
+class _Search:
+    def __init__(self, plan: _Plan, before: Floats) -> None:
+        self.plan, self.before = plan, np.ascontiguousarray(before)
+        self.answers = plan.answers_for(self.before)
+        self.best, self.least = self.before.copy(), np.full(before.shape[1], np.inf)
+
+    def run(self) -> Floats:
+        """The rows, each with its smallest change made."""
+        everyone = np.arange(len(self.least))
+        trials = _Trials(everyone, self.before, np.zeros(len(everyone)))
+        for axis in () if self.plan.is_partition else self.plan.axes.values():
+            for stretch in axis.stretches():
+                self._try(trials, everyone, [stretch])
+        for _ in range(MAX_ROUNDS):
+            failures = [trials.take(everyone[:0])]
+            for picked, conditions in self._moves(trials):
+                failures += self._try(trials, picked, conditions)
+                if sum(len(failed.rows) for failed in failures) > 2 * BEAM * len(everyone):
+                    failures = [self._cheapest(failures)]
+            trials = self._cheapest(failures)
+            if not len(trials.rows):
+                break
+        return self.best
+
+    def _moves(self, trials: _Trials) -> Iterator[tuple[Indices, Sequence[Condition]]]:
+        """Into each region that gives another answer, and out of each that gives the same."""
+        plan, answers = self.plan, self.answers[trials.rows]
+        for path, answer in plan.regions:
+            yield np.flatnonzero(answers != answer), path
+            if plan.is_partition:
+                continue
+            inside = np.flatnonzero(answers == answer)
+            for condition in path:
+                cells = trials.cells[plan.slots[condition.column], inside]
+                inside = inside[condition.matches(cells, plan.axes[condition.column].column)]
+            for condition in path if len(inside) else ():
+                ways_out = plan.axes[condition.column].outside(condition)
+                yield from ((inside, [way]) for way in ways_out if plan.can_meet([way]))
+
+    def _try(self, trials: _Trials, picked: Indices, conditions: Sequence[Condition]) -> list[_Trials]:
+        """Move the picked trials, keep the changes that beat the best so far, and return any failures."""
+        picked, costs = self._affordable(trials, picked, conditions)
+        if not len(picked):
+            return []
+        moved = trials.take(picked)._replace(costs=costs)
+        for condition in conditions:
+            slot = self.plan.slots[condition.column]
+            moved.cells[slot] = self.plan.axes[condition.column].nearest(condition, moved.cells[slot])
+        alters: Flags = self.plan.answers_for(moved.cells) != self.answers[moved.rows]
+        np.minimum.at(self.least, moved.rows[alters], costs[alters])
+        winners = moved.take(alters & (costs == self.least[moved.rows]))
+        self.best[:, winners.rows] = winners.cells
+        return [] if alters.all() else [moved.take(~alters)]
+
+    def _affordable(self, trials: _Trials, picked: Indices, conditions: Sequence[Condition]) -> tuple[Indices, Floats]:
+        """The trials that the move would change for less than the best so far, and their new costs."""
+        costs, limits = trials.costs[picked], self.least[trials.rows[picked]]
+        for condition in conditions:
+            if not len(picked):
+                break
+            axis, slot = self.plan.axes[condition.column], self.plan.slots[condition.column]
+            cells = trials.cells[slot].take(picked)
+            failing = np.flatnonzero(~condition.matches(cells, axis.column))
+            cells, start = cells[failing], self.before[slot].take(trials.rows[picked[failing]])
+            costs[failing] += axis.cost(start, axis.nearest(condition, cells))
+            if trials.cells is not self.before:
+                costs[failing] -= axis.cost(start, cells)
+            cheap = np.flatnonzero(costs < limits)
+            picked, costs, limits = picked[cheap], costs[cheap], limits[cheap]
+        is_moved = costs > trials.costs[picked]
+        return picked[is_moved], costs[is_moved]
+
+    def _cheapest(self, failures: list[_Trials]) -> _Trials:
+        """For each row, its few cheapest distinct trials among those that could still lead to a better change."""
+        trials = _Trials(*(np.concatenate(part, axis=-1) for part in zip(*failures, strict=True)))
+        trials = trials.take(trials.costs < self.least[trials.rows])
+        trials = trials.take(np.lexsort((*trials.cells, trials.costs, trials.rows)))
+        bits = trials.cells.view(np.int64)
+        is_repeat = (np.diff(trials.rows, prepend=-1) == 0) & (bits == np.roll(bits, 1, axis=1)).all(axis=0)
+        trials = trials.take(~is_repeat)
+        return trials.take(np.arange(len(trials.rows)) - np.searchsorted(trials.rows, trials.rows) < BEAM)
+
+
+def _in_words(plan: _Plan, before: Floats, after: Floats) -> Coded:
+    """Rows share few distinct changes, so each is put in words once."""
+    codes = np.zeros(before.shape[1], np.int64)
+    phrases: list[tuple[str, ...]] = [()]
+    for index, axis in sorted(plan.axes.items()):
+        old, new = before[plan.slots[index]], after[plan.slots[index]]
+        rows = np.flatnonzero((old != new) & ~(np.isnan(old) & np.isnan(new)))
+        values, places = np.unique(new[rows], return_inverse=True)
+        directions = (new[rows] > old[rows]).astype(np.int64) - (new[rows] < old[rows])
+        keys = (codes[rows] * len(values) + places) * 3 + directions + 1
+        _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
+        added = [(*phrases[codes[rows[at]]], axis.text(new[rows[at]], directions[at])) for at in firsts.tolist()]
+        codes[rows] = len(phrases) + groups
+        phrases += added
+    return Coded(codes, [" and ".join(phrase) or None for phrase in phrases])
