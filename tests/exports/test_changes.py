@@ -1,6 +1,7 @@
 """The smallest change that would alter an answer."""
 
 import itertools
+import json
 import re
 
 import numpy as np
@@ -8,8 +9,9 @@ import pyarrow as pa
 import pytest
 
 import clearwood
+from clearwood.table.frames import as_table
 from clearwood.table.table import Table
-from tests.exports.samples import random_tree
+from tests.exports.samples import GRADES
 
 LEVELS = {"p": ["a", "b", "c"], "q": ["a", "b", "c"]}
 GRID = {"x": np.arange(6.0), "z": np.arange(6.0), **LEVELS}
@@ -20,17 +22,11 @@ def grid():
 
 
 def fewest_columns(model, rows):
-    """By brute force over the grid and just beyond it, with and without gaps."""
-    cells = model.conform(rows).matrix()
-    choices = [np.arange(-1.0, 7)] * 2 + [np.arange(3.0)] * 2
-    others = np.array(list(itertools.product(*choices)))
-    fewest = []
-    for row, answer in zip(cells, model.predict(rows), strict=True):
-        options = others.copy()
-        alters = model.predict(Table.of(model.schema.columns, options)) != answer
-        counts = (options != row)[:, list(model.used)].sum(axis=1)[alters]
-        fewest.append(counts.min(initial=99))
-    return np.array(fewest)
+    """By brute force over the grid and just beyond it."""
+    options = np.array(list(itertools.product(*[np.arange(-1.0, 7)] * 2, *[np.arange(3.0)] * 2)))
+    answers = model.predict(Table.of(model.schema.columns, options))
+    pairs = zip(as_table(rows).matrix(), model.predict(rows), strict=True)
+    return np.array([(options[answers != answer] != row).sum(axis=1).min() for row, answer in pairs])
 
 
 def made(change, row):
@@ -63,14 +59,70 @@ def labels(seed):
     return np.where(rare ^ noise, "yes", "no")
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_a_tree_changes_the_fewest_columns(seed):
-    tree = random_tree(grid(), labels(seed), 12, seed)
-    assert (assert_changes_work(tree, grid()) == fewest_columns(tree, grid())).all()
+LEARNERS = [
+    ("TreeClassifier", {"search": "greedy", "prune": None}),
+    ("TreeClassifier", {"max_leaf_nodes": 7, "costs": {("yes", "no"): 3}}),
+    ("C45Classifier", {}),
+    ("RuleSetClassifier", {}),
+    ("DecisionListClassifier", {}),
+]
 
 
-@pytest.mark.parametrize("shares_rows", [False, True])
-def test_rows_with_gaps_and_new_categories(shares_rows):
-    rows = pa.table({"x": [None, 2.0, None], "z": [1.0, None, None], "p": ["new", None, None], "q": ["a", "?", None]})
-    for seed in range(6):
-        assert_changes_work(random_tree(grid(), labels(0), 14, seed, shares_rows=shares_rows), rows)
+@pytest.fixture(params=LEARNERS, ids=[name for name, _ in LEARNERS])
+def fit(request):
+    name, settings = request.param
+    return lambda seed: getattr(clearwood, name)(**settings).fit(grid(), labels(seed)).model_
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_the_change_alters_the_answer_with_the_fewest_columns(fit, seed):
+    model = fit(seed)
+    counts = assert_changes_work(model, grid())
+    assert (counts == fewest_columns(model, grid())).all()
+    assert counts.max() > 1
+
+
+def test_rows_with_gaps_and_new_categories(fit):
+    columns = {"x": [None, 2.0, None], "z": [1.0, None, None], "p": ["?", None, None], "q": ["a", "?", None]}
+    assert_changes_work(fit(0), pa.table(columns))
+
+
+def test_the_nearer_of_two_cuts_is_chosen():
+    x = np.arange(100.0)
+    tree = clearwood.TreeClassifier().fit({"x": x}, (x > 20) & (x < 80))
+    explanation = tree.explain({"x": [30.0, 70.0, 5.0, 90.0]}, changes=True)
+    assert explanation["change"].tolist() == ["lower x to 20.5", "raise x above 79.5", "raise x above 20.5", "lower x to 79.5"]
+    assert explanation["changed_prediction"].tolist() == [False, False, True, True]
+    assert explanation.to_arrow()["changed_prediction"].to_pylist() == [False, False, True, True]
+
+
+def test_dates_and_ordered_categories_read_as_themselves():
+    days = np.datetime64("2024-01-01") + np.arange(60)
+    tree = clearwood.TreeRegressor(max_leaf_nodes=2).fit({"signup": days}, 1.0 * (np.arange(60) >= 30))
+    row = tree.explain({"signup": days[-1:]}, changes=True)[0]
+    assert (row["change"], row["changed_prediction"]) == ("lower signup to 2024-01-30", 0)
+    grades = pa.table({"grade": pa.DictionaryArray.from_arrays([0, 1, 2, 3] * 20, GRADES, ordered=True)})
+    tree = clearwood.TreeClassifier().fit(grades, [0, 0, 1, 1] * 20)
+    changes = tree.explain(grades[:4], changes=True)["change"].tolist()
+    assert changes == ["change grade to high"] * 2 + ["change grade to mid"] * 2
+
+
+def test_no_change_is_given_where_none_would_do():
+    tree = clearwood.TreeClassifier().fit({"x": [1.0, 2, 3]}, ["a"] * 3)
+    row = tree.explain({"x": 1.0}, changes=True)[0]
+    assert row["change"] is None and row["changed_prediction"] is None
+    assert len(tree.explain({"x": np.empty(0)}, changes=True)) == 0
+
+
+def test_a_model_without_leaves_or_rules_is_refused_by_name():
+    with pytest.raises(clearwood.ClearwoodError, match="Only trees and rules.*kmeans"):
+        clearwood.KMeans(2).fit(grid()).model_.explain(grid(), changes=True)
+
+
+@pytest.mark.parametrize("classes", [("no", "yes"), (0, 1), (False, True)])
+def test_the_predict_command_gives_changes(cli, tmp_path, classes):
+    x = np.arange(40.0)
+    clearwood.TreeClassifier().fit({"x": x}, [classes[int(v > 20)] for v in x]).model_.save(tmp_path / "m.json")
+    (tmp_path / "new.csv").write_text("x\n3\n30\n")
+    rows = json.loads(cli("predict", tmp_path / "m.json", tmp_path / "new.csv", "--changes", "--json").out)
+    assert rows[0] == {"prediction": classes[0], "change": "raise x above 20.5", "changed_prediction": classes[1]}

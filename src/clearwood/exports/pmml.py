@@ -13,6 +13,8 @@ from clearwood.core.version import VERSION
 from clearwood.exports.levels import has_number_levels, spellings
 from clearwood.exports.pmml_dates import seconds_fields
 from clearwood.exports.pmml_elements import (
+    apply,
+    constant,
     data_type,
     derived_field,
     element,
@@ -53,10 +55,7 @@ class _Document:
         self.target_name = self.claim(target.name if target else "cluster")
         self.printer = Printer(program.schema, {})
         self.fields: list[Element] = []
-        for index, column in zip(program.columns, self.columns, strict=True):
-            is_date = column.kind == "date"
-            name = self.printer.names[index] = self.claim(f"seconds of {column.name}") if is_date else column.name
-            self.fields += seconds_fields(column.name, name, self.claim) if is_date else []
+        self.printer.names |= {index: self._input(program.schema[index]) for index in program.columns}
         self.answer_type = data_type(program.outputs["prediction"])
         self.is_regression = self.answer_type == "double" and not self.model.classes
 
@@ -73,6 +72,17 @@ class _Document:
             xmlns="http://www.dmg.org/PMML-4_4",
             version="4.4",
         )
+
+    def _input(self, column: Column) -> str:
+        """The field to test in place of a column."""
+        if column.kind != "date" and not has_number_levels(column):
+            return column.name
+        name = self.claim(f"{column.name} as a number")
+        if column.kind == "date":
+            self.fields += seconds_fields(column.name, name, self.claim)
+        else:  # PMML4S would hold that 3 differs from 3.0
+            self.fields.append(derived_field(name, apply("*", field_ref(column.name), constant(1.0)), "double"))
+        return name
 
     def _tree(self, choice: Named) -> Element:
         pairs = zip(self.program.probability_names, self.model.classes, strict=True)
