@@ -19,10 +19,21 @@ class Norm(NamedTuple):
 def distance(a: Floats, b: Floats, norm: Norm) -> float:
     if norm.p != 2:
         return _minkowski(a, b, norm)
-    total = 0.0
-    for column in range(norm.n_numbers):
-        total += (a[column] - b[column]) * (a[column] - b[column])
-    return np.sqrt(total + _mismatches(a, b, norm.n_numbers))
+    return np.sqrt(_squares(a, b, norm.n_numbers) + _mismatches(a, b, norm.n_numbers))
+
+
+@inner(inline=True)
+def _squares(a: Floats, b: Floats, count: int) -> float:
+    """Four running sums, so that an addition need not wait for the last."""
+    first = second = third = fourth = 0.0
+    for four in range(count // 4):
+        first += (a[4 * four] - b[4 * four]) ** 2
+        second += (a[4 * four + 1] - b[4 * four + 1]) ** 2
+        third += (a[4 * four + 2] - b[4 * four + 2]) ** 2
+        fourth += (a[4 * four + 3] - b[4 * four + 3]) ** 2
+    for column in range(count - count % 4, count):
+        first += (a[column] - b[column]) ** 2
+    return (first + second) + (third + fourth)
 
 
 @inner(inline=True)

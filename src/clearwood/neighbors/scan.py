@@ -10,7 +10,7 @@ import numpy as np
 
 from clearwood.core.arrays import Array, Floats, Indices
 from clearwood.core.kernel import inner, kernel
-from clearwood.neighbors.heap import replace_farthest, sort_nearest_first
+from clearwood.neighbors.heap import is_nearer, replace_farthest, sort_nearest_first
 from clearwood.neighbors.lanes import (
     LANES,
     Lanes,
@@ -28,6 +28,7 @@ from clearwood.neighbors.screen import ROUNDING, Screen, aim, aligned, build_scr
 
 TILE = 4
 _CACHED_CELLS = 6144
+_GOLDEN = (5**0.5 - 1) / 2
 
 
 class Scan(NamedTuple):
@@ -52,7 +53,11 @@ class _Batch(NamedTuple):
 
 
 def build_scan(points: Floats, norm: Norm) -> Scan:
-    screen = build_screen(points, norm, np.arange(len(points)))
+    # Sorted rows would each beat the last and need measuring, so whole blocks are shuffled.
+    rows, n_whole = np.arange(len(points)), len(points) // LANES
+    whole = rows[: n_whole * LANES].reshape(n_whole, LANES)
+    whole[:] = whole[np.argsort(np.arange(n_whole) * _GOLDEN % 1)]
+    screen = build_screen(points, norm, rows)
     n_blocks = -(-len(points) // LANES)
     numbers = screen.blocks.reshape(n_blocks, points.shape[1], LANES)[:, : norm.n_numbers]
     shortening = 1 - 2 * (points.shape[1] + 8) * ROUNDING
@@ -131,9 +136,9 @@ def _measure_tile(scan: Scan, batch: _Batch, first: int, block: int) -> None:
         measures: Lanes = load(batch.lanes, (query - first) * LANES)
         mask = at_most(measures, splat(batch.limits[query]))
         while mask:
-            row, nearest = block * LANES + first_lane(mask), batch.distances[query]
+            row, nearest = screen.rows[block * LANES + first_lane(mask)], batch.distances[query]
             apart = distance(batch.queries[query], screen.points[row], screen.norm)
-            if apart < nearest[0]:
+            if is_nearer(apart, row, nearest[0], batch.rows[query, 0]):
                 replace_farthest(nearest, batch.rows[query], len(nearest), apart, row)
                 batch.limits[query] = limit(screen, nearest[0], batch.errors[query]) - batch.lengths[query]
             mask &= (mask - 1) & at_most(measures, splat(batch.limits[query]))

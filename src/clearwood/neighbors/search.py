@@ -7,7 +7,7 @@ import numpy as np
 
 from clearwood.core.arrays import Floats, Indices
 from clearwood.core.progress import progress
-from clearwood.core.threads import parallel_map, spans
+from clearwood.core.threads import parallel_map, spans, thread_count
 from clearwood.neighbors.norms import Norm
 from clearwood.neighbors.scan import Scan, build_scan, search_scan
 from clearwood.neighbors.tree import Tree, build_tree, new_walk, search_tree
@@ -20,6 +20,7 @@ _SCAN_POINTS = 2048
 _TRIAL_QUERIES = 8192
 # Visiting a node of the tree costs about as much as scanning this many blocks.
 _VISIT_COST = 5
+_CELLS_PER_TASK = 2**31
 
 
 class Index:
@@ -49,9 +50,19 @@ class Index:
                 search_scan(scan, queries[span], distances[span], rows[span])
             bar.advance(span.stop - span.start)
 
-        task = int(min(max(2**31 // (self.points.size + 1), 64), 512))
+        task = min(max(_CELLS_PER_TASK // (self.points.size + 1), 64), 512)
+        if len(queries) * self.points.size > _CELLS_PER_TASK // 64:
+            n_tasks = -(-len(queries) // (task * thread_count())) * thread_count()
+            task = -(-len(queries) // n_tasks)
         with progress("Finding neighbours", len(queries)) as bar:
             parallel_map(search, spans(len(queries), task))
+        return distances, rows
+
+    def neighbors_within(self, count: int) -> tuple[Floats, Indices]:
+        """`nearest` for the points themselves. Asking in the tree's order keeps its boxes in the cache."""
+        order = self.tree.screen.rows
+        distances, rows = _empty_heaps(len(order), min(count, len(order)))
+        distances[order], rows[order] = self.nearest(self.points.take(order, axis=0), count)
         return distances, rows
 
     def _suits_tree(self, n_queries: int, count: int) -> bool:
@@ -69,4 +80,4 @@ class Index:
 
 
 def _empty_heaps(n_queries: int, count: int) -> tuple[Floats, Indices]:
-    return np.full((n_queries, count), np.inf), np.zeros((n_queries, count), np.int64)
+    return np.full((n_queries, count), np.inf), np.full((n_queries, count), np.iinfo(np.int64).max)

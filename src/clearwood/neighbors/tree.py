@@ -6,7 +6,7 @@ import numpy as np
 
 from clearwood.core.arrays import Array, Floats, Indices
 from clearwood.core.kernel import inner, kernel
-from clearwood.neighbors.heap import replace_farthest, sort_nearest_first
+from clearwood.neighbors.heap import is_nearer, replace_farthest, sort_nearest_first
 from clearwood.neighbors.lanes import (
     LANES,
     Lanes,
@@ -167,7 +167,7 @@ def search_tree(tree: Tree, queries: Floats, walk: Walk, distances: Floats, rows
                 lane = first_lane(mask)
                 row = screen.rows[node * LANES + lane]
                 apart = distance(query, screen.points[row], screen.norm)
-                if apart < nearest[0]:
+                if is_nearer(apart, row, nearest[0], found[0]):
                     replace_farthest(nearest, found, len(found), apart, row)
                     most = limit(screen, nearest[0], error)
                 mask &= (mask - 1) & at_most(load(walk.lanes, 0), splat(most))
