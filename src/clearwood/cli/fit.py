@@ -91,7 +91,10 @@ def _one_class_notes(problem: Problem, fitted: Fitted, options: argparse.Namespa
         s.name == "class_weight" for s in settings_of(learner_class(options.learner, "classification"))
     )
     remedy = f"--costs '{other}:{always}=5'" + " or --class-weight balanced" * weighs
-    return [f"The model predicts only one class, {always!r}. If missing another costs more, try {remedy}."]
+    where = f", on a sample of {CHECKED_ROWS:,} rows" * (len(problem.rows) > CHECKED_ROWS)
+    return [
+        f"The model predicts only one class, {always!r}{where}. If missing another costs more, try {remedy}."
+    ]
 
 
 def _held_out(problem: Problem, fitter: Fitter) -> Evaluation | None:

@@ -15,4 +15,8 @@ def deal_folds(n_rows: int, n_folds: int, random: np.random.Generator, strata: A
 def shuffled_strata(n_rows: int, random: np.random.Generator, strata: Array | None = None) -> Array:
     """The row numbers, stratum after stratum, in random order within each."""
     order = random.permutation(n_rows)
-    return order if strata is None else order[np.argsort(strata[order], kind="stable")]
+    if strata is None:
+        return order
+    if strata.dtype.kind in "iu" and n_rows and 0 <= strata.min() <= strata.max() < 2**16:
+        strata = strata.astype(np.uint16)  # NumPy sorts these by counting
+    return order[np.argsort(strata[order], kind="stable")]

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import math
 import numbers
 import types
 import typing
@@ -68,7 +67,7 @@ class Setting:
         )
 
     def _check_range(self, value: float) -> None:
-        if math.isnan(value):
+        if value != value:
             raise SettingError(f"{self.name} must be a number, not {value}.")
         if self.at_least is not None and value < self.at_least:
             raise SettingError(f"{self.name} must be at least {self.at_least}, not {value}.")

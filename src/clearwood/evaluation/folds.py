@@ -19,6 +19,9 @@ Map = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 
 
 class Job(Protocol[R]):
+    @property
+    def fold(self) -> "Fold": ...
+
     def run(self) -> R: ...
 
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from clearwood.core.arrays import Floats, Indices
+from clearwood.core.arrays import Array, Flags, Floats, Indices
+from clearwood.core.folds import shuffled_strata
 from clearwood.core.threads import spans
 from clearwood.model.wording import listing
 from clearwood.table.dataset import Dataset
@@ -18,9 +19,9 @@ def leak_notes(data: Dataset) -> list[str]:
     names = [repr(name) for name in likely_leaks(data)]
     if not names:
         return []
-    subject = f"The column {names[0]}" if len(names) == 1 else f"Each of {listing(names, most=5)}"
+    subject = f"the column {names[0]}" if len(names) == 1 else f"each of {listing(names, most=5)}"
     return [
-        f"Possible leak: {subject[0].lower()}{subject[1:]} alone predicts {data.target.name} almost "
+        f"Possible leak: {subject} alone predicts {data.target.name} almost "
         "perfectly. If it is not known at the time of prediction, leave it out with --ignore."
     ]
 
@@ -31,6 +32,8 @@ def likely_leaks(data: Dataset) -> list[str]:
     y = data.y[rows]
     if len(y) < 2 * FEWEST_DIFFERENCES or y.min() == y.max():
         return []
+    if not data.n_classes:  # ranks, so that a few extreme values do not decide
+        y = np.searchsorted(np.sort(y), y).astype(np.float64)
     matrix = data.table.take(rows).matrix()
     nominal = np.array([column.kind == "nominal" for column in data.schema.columns])
     left = [_left(matrix[:, span].T, nominal[span], y) for span in spans(len(nominal), 256)]
@@ -41,17 +44,15 @@ def likely_leaks(data: Dataset) -> list[str]:
 
 def _sample(data: Dataset) -> Indices:
     """Shuffled rows, so that ties owe nothing to the file's order, with as many of each class as may be."""
-    order = np.random.default_rng(0).permutation(len(data))
+    random = np.random.default_rng(0)
     if not data.n_classes or len(data) <= SAMPLE_ROWS:
-        return order[:SAMPLE_ROWS]
-    classes = data.y[order]
-    counts = np.bincount(classes)
-    by_class = np.argsort(classes.astype(np.uint16), kind="stable")
+        return random.choice(len(data), min(len(data), SAMPLE_ROWS), replace=False)
+    order, counts = shuffled_strata(len(data), random, data.y), np.bincount(data.y)
     rank = np.arange(len(order)) - np.repeat(np.cumsum(counts) - counts, counts)
-    return order[np.sort(by_class[rank < max(SAMPLE_ROWS // data.n_classes, 4)])]
+    return random.permutation(order[rank < max(SAMPLE_ROWS // data.n_classes, 4)])
 
 
-def _left(columns: Floats, nominal: np.ndarray, y: np.ndarray) -> Floats:
+def _left(columns: Floats, nominal: Flags, y: Array) -> Floats:
     """For each column, the differences between neighbours as a share of those expected by chance."""
     order = np.argsort(columns, axis=1)
     cells = np.nan_to_num(np.take_along_axis(columns, order, axis=1), nan=-1)

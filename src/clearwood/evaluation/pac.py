@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 from clearwood.core.errors import SettingError
@@ -10,15 +11,16 @@ from clearwood.evaluation.result import Result
 from clearwood.model.wording import figure
 
 MOST_ATTRIBUTES = 1_000_000
+MOST_EXPONENT = 100_000
 
 
 def parse_count(text: str) -> int:
     """Read a whole number such as `973`, `2^64` or `1e400`."""
-    factor, marker, exponent = text.lower().replace("**", "^").replace("e", "*10^").partition("^")
-    if marker and not 0 <= int(exponent) <= 100_000:
+    powers = text.lower().replace("**", "^")
+    number, _, exponent = powers.partition("^" if "^" in powers else "e")
+    if not 0 <= int(exponent or 0) <= MOST_EXPONENT:
         raise ValueError(text)
-    scale, _, base = factor.rpartition("*")
-    return int(int(scale or 1) * int(base) ** int(exponent or 1))
+    return int(number) ** int(exponent) if "^" in powers else int(Fraction(text))
 
 
 @dataclass(frozen=True, kw_only=True)

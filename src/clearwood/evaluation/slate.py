@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from clearwood.core.errors import ClearwoodError
 from clearwood.core.names import LEARNERS
 from clearwood.evaluation.candidates import Candidate, candidate_of
-from clearwood.evaluation.folds import FoldJob, FoldResult
+from clearwood.evaluation.folds import Fold, FoldJob, FoldResult
 from clearwood.evaluation.problem import Problem
 from clearwood.evaluation.rows import Rows
 from clearwood.evaluation.splits import Splitter
@@ -24,6 +24,10 @@ class Attempt:
 
     job: FoldJob
     may_refuse: bool
+
+    @property
+    def fold(self) -> Fold:
+        return self.job.fold
 
     def run(self) -> FoldResult | str:
         try:
