@@ -10,7 +10,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clearwood.core.arrays import Array
 from clearwood.core.errors import SettingError
 from clearwood.core.files import replacing
 from clearwood.model.explanation import Coded
@@ -57,15 +56,21 @@ def _write(tables: Iterator[Any], stream: BinaryIO, ending: str) -> None:
 def _as_arrow(column: Any) -> Any:
     if isinstance(column, Coded):
         codes = from_numpy(column.codes.astype(np.int32, copy=False))
-        return pa.DictionaryArray.from_arrays(codes, _as_arrow(_as_numpy(column.values)))
+        return pa.DictionaryArray.from_arrays(codes, _listed(column.values))
     if isinstance(column, np.ndarray):
         return from_numpy(column, np.isnan(column) if column.dtype.kind == "f" else None)
     return whole(column)
 
 
-def _as_numpy(values: Any) -> Array:
-    is_text = not isinstance(values, np.ndarray) and any(isinstance(v, str | None) for v in values)
-    return np.asarray(values, object if is_text else None)
+def _listed(values: Any) -> Any:
+    """The values of a coded column, among which None is a gap."""
+    if isinstance(values, np.ndarray):
+        return _as_arrow(values)
+    known = next((value for value in values if value is not None), "")
+    if isinstance(known, str):
+        return from_numpy(np.asarray(values, object))
+    filled = np.array([known if value is None else value for value in values])
+    return from_numpy(filled, np.array([value is None or value != value for value in values]))
 
 
 def _write_parquet(tables: Iterator[Any], stream: BinaryIO, coded: Any) -> None:
