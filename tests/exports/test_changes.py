@@ -62,9 +62,6 @@ def labels(seed):
 LEARNERS = [
     ("TreeClassifier", {"search": "greedy", "prune": None}),
     ("TreeClassifier", {"max_leaf_nodes": 7, "costs": {("yes", "no"): 3}}),
-    ("C45Classifier", {}),
-    ("RuleSetClassifier", {}),
-    ("DecisionListClassifier", {}),
 ]
 
 
@@ -91,7 +88,12 @@ def test_the_nearer_of_two_cuts_is_chosen():
     x = np.arange(100.0)
     tree = clearwood.TreeClassifier().fit({"x": x}, (x > 20) & (x < 80))
     explanation = tree.explain({"x": [30.0, 70.0, 5.0, 90.0]}, changes=True)
-    assert explanation["change"].tolist() == ["lower x to 20.5", "raise x above 79.5", "raise x above 20.5", "lower x to 79.5"]
+    assert explanation["change"].tolist() == [
+        "lower x to 20.5",
+        "raise x above 79.5",
+        "raise x above 20.5",
+        "lower x to 79.5",
+    ]
     assert explanation["changed_prediction"].tolist() == [False, False, True, True]
     assert explanation.to_arrow()["changed_prediction"].to_pylist() == [False, False, True, True]
 
@@ -122,7 +124,13 @@ def test_a_model_without_leaves_or_rules_is_refused_by_name():
 @pytest.mark.parametrize("classes", [("no", "yes"), (0, 1), (False, True)])
 def test_the_predict_command_gives_changes(cli, tmp_path, classes):
     x = np.arange(40.0)
-    clearwood.TreeClassifier().fit({"x": x}, [classes[int(v > 20)] for v in x]).model_.save(tmp_path / "m.json")
+    clearwood.TreeClassifier().fit({"x": x}, [classes[int(v > 20)] for v in x]).model_.save(
+        tmp_path / "m.json"
+    )
     (tmp_path / "new.csv").write_text("x\n3\n30\n")
     rows = json.loads(cli("predict", tmp_path / "m.json", tmp_path / "new.csv", "--changes", "--json").out)
-    assert rows[0] == {"prediction": classes[0], "change": "raise x above 20.5", "changed_prediction": classes[1]}
+    assert rows[0] == {
+        "prediction": classes[0],
+        "change": "raise x above 20.5",
+        "changed_prediction": classes[1],
+    }

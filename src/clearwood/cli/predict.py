@@ -39,7 +39,9 @@ def declare(parser: argparse.ArgumentParser, words: Sequence[str]) -> None:
     )
     parser.add_argument("--explain", action="store_true", help="Add the reasons for each answer.")
     parser.add_argument(
-        "--changes", action="store_true", help="Add the smallest change to the row that would alter the answer."
+        "--changes",
+        action="store_true",
+        help="Add the smallest change to the row that would alter the answer.",
     )
     shared.add_json(parser)
     shared.add_data(parser)

@@ -25,7 +25,10 @@ def lower_kmeans(model: KMeansModel) -> Lowered:
 
 def _number_terms(model: KMeansModel) -> Iterator[list[Expression]]:
     encoding, schema = model.encoding, model.schema
-    recipes = zip(*(part.tolist() for part in (encoding.numbers, encoding.fills, encoding.centres, encoding.scales)), strict=True)
+    recipes = zip(
+        *(part.tolist() for part in (encoding.numbers, encoding.fills, encoding.centres, encoding.scales)),
+        strict=True,
+    )
     for place, (column, fill, middle, scale) in enumerate(recipes):
         scaled = quotient(difference(filled(schema, column, fill), middle), scale)
         feature = Named(f"scaled_{schema.names[column]}", scaled)
@@ -36,7 +39,9 @@ def _number_terms(model: KMeansModel) -> Iterator[list[Expression]]:
 def _indicator_terms(model: KMeansModel) -> Iterator[list[Expression]]:
     encoding = model.encoding
     tests = [is_unknown(model.schema, column) for column in encoding.flagged.tolist()]
-    for column, cell in zip(encoding.sources[encoding.n_numeric :].tolist(), encoding.levels.tolist(), strict=True):
+    for column, cell in zip(
+        encoding.sources[encoding.n_numeric :].tolist(), encoding.levels.tolist(), strict=True
+    ):
         tests.append(is_gap(column) if math.isnan(cell) else Condition(column, values=(int(cell),)))
     for test, centres in zip(tests, model.centres.T[len(encoding.numbers) :].tolist(), strict=True):
         yield [Cases([((test,), (1 - centre) * (1 - centre))], centre * centre) for centre in centres]

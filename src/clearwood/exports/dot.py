@@ -36,7 +36,11 @@ def to_dot(model: Model) -> str:
         statements = list(_tree(model))
     else:
         statements = list(_Flow(Program(model)).statements())
-    look = ['graph [fontname="Helvetica"]', 'node [shape=box, fontname="Helvetica"]', 'edge [fontname="Helvetica"]']
+    look = [
+        'graph [fontname="Helvetica"]',
+        'node [shape=box, fontname="Helvetica"]',
+        'edge [fontname="Helvetica"]',
+    ]
     return "digraph model {\n" + "".join(f"  {statement};\n" for statement in look + statements) + "}\n"
 
 
@@ -73,7 +77,11 @@ class _Flow:
         for index in program.columns:
             yield f"{ids[index]} [label={_label(self.schema.names[index])}, shape=ellipse]"
         boxes = [(ids[step], program.names[step], step.value) for step in program.steps]
-        boxes += [(f"out{number}", *output) for number, output in enumerate(program.outputs.items()) if not isinstance(output[1], Named)]
+        boxes += [
+            (f"out{number}", *output)
+            for number, output in enumerate(program.outputs.items())
+            if not isinstance(output[1], Named)
+        ]
         for box, name, value in boxes:
             lines = [f"{name} =", *self._lines(value)]
             style = f", {ANSWER}" if name in program.outputs else ""
@@ -82,7 +90,9 @@ class _Flow:
 
     def _lines(self, value: Expression) -> list[str]:
         if isinstance(value, Operation) and value.operator == "+":
-            return [f"{'+' if place else ' '} {self._words(term)}" for place, term in enumerate(value.operands)]
+            return [
+                f"{'+' if place else ' '} {self._words(term)}" for place, term in enumerate(value.operands)
+            ]
         return self._choices(value) or [self._words(value)]
 
     def _choices(self, value: Expression) -> list[str]:
@@ -91,10 +101,17 @@ class _Flow:
             return [f"if {key} is {number}: {self._words(found)}" for number, found in value.values.items()]
         if isinstance(value, ByLevel):
             column = self.schema[value.column]
-            levels = zip([*map(level_text, column.levels), "missing", "new"], [*value.values, value.gap, value.unseen], strict=True)
+            levels = zip(
+                [*map(level_text, column.levels), "missing", "new"],
+                [*value.values, value.gap, value.unseen],
+                strict=True,
+            )
             return [f"if {column.name} is {level}: {self._words(found)}" for level, found in levels]
         if isinstance(value, Cases):
-            lines = [f"if {' and '.join(map(self._test, tests))}: {self._words(found)}" for tests, found in value.branches]
+            lines = [
+                f"if {' and '.join(map(self._test, tests))}: {self._words(found)}"
+                for tests, found in value.branches
+            ]
             return [*lines, f"else {self._words(value.otherwise)}"]
         return []
 
@@ -107,7 +124,9 @@ class _Flow:
             return f"({'; '.join(self._choices(value))})"
         if value.operator in ("max", "min", "exp"):
             return f"{value.operator}({', '.join(map(self._words, value.operands))})"
-        return f" {value.operator} ".join(enclosed(part, self._words(part), value.operator) for part in value.operands)
+        return f" {value.operator} ".join(
+            enclosed(part, self._words(part), value.operator) for part in value.operands
+        )
 
     def _test(self, test: Test) -> str:
         if isinstance(test, AtLeast):
@@ -117,7 +136,9 @@ class _Flow:
 
 def _label(*lines: str, width: int = LABEL_WIDTH, flush_left: bool = False) -> str:
     """A quoted string that shows the text as it is. Graphviz would read escapes and HTML entities in it."""
-    rows = [row for line in lines for row in textwrap.wrap(one_line(line), width, break_on_hyphens=False) or [""]]
+    rows = [
+        row for line in lines for row in textwrap.wrap(one_line(line), width, break_on_hyphens=False) or [""]
+    ]
     end = "\\l" if flush_left else "\\n"
     escaped = [row.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") + end for row in rows]
     step = MAX_STRING // width

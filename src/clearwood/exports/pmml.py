@@ -62,7 +62,9 @@ class _Document:
     def root(self) -> Element:
         application = element("Application", name="clearwood", version=VERSION)
         classes = [element("Value", value=literal(label)) for label in self.model.classes]
-        target = element("DataField", *classes, name=self.target_name, **typed(self.answer_type, self.is_regression))
+        target = element(
+            "DataField", *classes, name=self.target_name, **typed(self.answer_type, self.is_regression)
+        )
         choice = _sole_choice(self.program)
         return element(
             "PMML",
@@ -81,7 +83,9 @@ class _Document:
         if column.kind == "date":
             self.fields += seconds_fields(column.name, name, self.claim)
         else:  # PMML4S would hold that 3 differs from 3.0
-            self.fields.append(derived_field(name, apply("*", field_ref(column.name), constant(1.0)), "double"))
+            self.fields.append(
+                derived_field(name, apply("*", field_ref(column.name), constant(1.0)), "double")
+            )
         return name
 
     def _tree(self, choice: Named) -> Element:
@@ -100,7 +104,9 @@ class _Document:
             children = [self._node(self.printer.predicate(tests), value) for tests, value in choice.branches]
             return element("Node", predicate, *children, self._node(element("True"), choice.otherwise))
         lookups: dict[str, Any] = self.program.outputs
-        answer, *shares = (literal(lookups[name].values[choice]) for name in ("prediction", *self.program.probability_names))
+        answer, *shares = (
+            literal(lookups[name].values[choice]) for name in ("prediction", *self.program.probability_names)
+        )
         spread = [
             element("ScoreDistribution", value=literal(label), recordCount=share, probability=share)
             for label, share in zip(self.model.classes, shares, strict=True)
@@ -112,7 +118,9 @@ class _Document:
             self.printer.names[step] = self._field(self.program.names[step], step.value)
         answer = self._field("answer", self.program.lowered.answer)
         outputs = [
-            self._output(name, field_ref(self._field(f"{name} as given out", value)), feature="transformedValue")
+            self._output(
+                name, field_ref(self._field(f"{name} as given out", value)), feature="transformedValue"
+            )
             for name, value in list(self.program.outputs.items())[1:]
         ]
         if self.is_regression:

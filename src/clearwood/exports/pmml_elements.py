@@ -55,7 +55,9 @@ def apply(function: str, *arguments: Element) -> Element:
 
 
 def mapping(name: str, rows: Iterable[tuple[Constant, Constant]], **attributes: str) -> Element:
-    table = (element("row", holding("key", literal(key)), holding("value", literal(value))) for key, value in rows)
+    table = (
+        element("row", holding("key", literal(key)), holding("value", literal(value))) for key, value in rows
+    )
     pair = element("FieldColumnPair", field=name, column="key")
     return element("MapValues", pair, element("InlineTable", *table), outputColumn="value", **attributes)
 

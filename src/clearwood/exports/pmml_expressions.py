@@ -86,7 +86,8 @@ class Printer:
         else:
             passes = not only_gaps(condition)
             parts = [
-                simple_predicate(name, operator, value=level_text(bound)) for operator, bound in _bounds(condition)
+                simple_predicate(name, operator, value=level_text(bound))
+                for operator, bound in _bounds(condition)
             ]
         if not parts:
             if passes == condition.gaps:
@@ -97,11 +98,11 @@ class Printer:
         return _compound("and", parts)
 
     def _lookup(self, key: Named, entries: list[tuple[int, Expression]]) -> Element:
-        if len(entries) == 1:
-            return self.print(entries[0][1])
         constants = [(number, value) for number, value in entries if isinstance(value, Constant)]
         if len(constants) == len(entries):
             return mapping(self.names[key], constants, dataType=data_type(entries[0][1]))
+        if len(entries) == 1:
+            return self.print(entries[0][1])
         low, high = entries[: len(entries) // 2], entries[len(entries) // 2 :]
         is_low = apply("lessOrEqual", self.print(key), self.print(low[-1][0]))
         return apply("if", is_low, self._lookup(key, low), self._lookup(key, high))
@@ -125,15 +126,18 @@ class Printer:
         if column.is_category:
             codes, passes = level_set(test, column)
             levels = self._levels(test.column, codes)
-            if "" in levels:  # an empty constant would stand for a gap
+            # An empty constant stands for a gap, and PMML4S cuts one short at an escaped character.
+            if not all(re.fullmatch("[^<>&\r]+", literal(level)) for level in levels):
                 others = {"mapMissingTo": literal(test.gaps), "defaultValue": literal(passes)}
                 return mapping(name, [(level, not passes) for level in levels], dataType="boolean", **others)
-            parts = [apply("isNotIn" if passes else "isIn", field_ref(name), *map(constant, levels))] if codes else []
+            parts = (
+                [apply("isNotIn" if passes else "isIn", field_ref(name), *map(constant, levels))]
+                if codes
+                else []
+            )
         else:
             passes = not only_gaps(test)
-            parts = [
-                apply(operator, field_ref(name), self.print(bound)) for operator, bound in _bounds(test)
-            ]
+            parts = [apply(operator, field_ref(name), self.print(bound)) for operator, bound in _bounds(test)]
         is_missing = apply("isMissing", field_ref(name))
         if not parts and not passes and test.gaps:
             return is_missing
@@ -171,10 +175,7 @@ def _bounds(condition: Condition) -> list[tuple[str, float]]:
 def _among(name: str, levels: list[Constant], negated: bool) -> Element:
     """Scorers split an array's text in different ways, so only plain words and numbers go in one."""
     texts = [literal(level) for level in levels]
-    if (
-        len(levels) == 1
-        or not all(re.fullmatch(r'[^\s"\\]+( [^\s"\\]+)*', text) for text in texts)
-    ):
+    if len(levels) == 1 or not all(re.fullmatch(r'[^\s"\\]+( [^\s"\\]+)*', text) for text in texts):
         tests = [simple_predicate(name, "notEqual" if negated else "equal", value=text) for text in texts]
         return _compound("and" if negated else "or", tests)
     are_text = isinstance(levels[0], str)

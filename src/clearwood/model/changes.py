@@ -53,7 +53,10 @@ def smallest_changes(model: "Model", table: Table) -> dict[str, Array | Coded]:
     parts = spans(len(table), CELLS_AT_ONCE // (len(model.used) + 1) + 1) or [slice(0, 0)]
     after = np.hstack(parallel_map(lambda rows: _Search(plan, before[:, rows]).run(), parts))
     words = _in_words(plan, before, after)
-    answers, is_found = plan.answers_for(after), np.array([text is not None for text in words.values], bool)[words.codes]
+    answers, is_found = (
+        plan.answers_for(after),
+        np.array([text is not None for text in words.values], bool)[words.codes],
+    )
     if not model.classes:
         return {"change": words, "changed_prediction": np.where(is_found, answers, np.nan)}
     labels = Coded(np.where(is_found, answers, len(model.classes)), [*model.classes, None])
@@ -75,7 +78,11 @@ class _Plan:
         self.slots[list(model.used)] = np.arange(len(model.used))
         # Short paths come first, since a cheap change found early rules out most others.
         self.regions = sorted(
-            ((path, answer) for path, answer in zip(paths, regions.answers, strict=True) if path and self.can_meet(path)),
+            (
+                (path, answer)
+                for path, answer in zip(paths, regions.answers, strict=True)
+                if path and self.can_meet(path)
+            ),
             key=lambda region: len(region[0]),
         )
 
@@ -141,7 +148,9 @@ class _Search:
         self.best[:, winners.rows] = winners.cells
         return [] if alters.all() else [moved.take(~alters)]
 
-    def _affordable(self, trials: _Trials, picked: Indices, conditions: Sequence[Condition]) -> tuple[Indices, Floats]:
+    def _affordable(
+        self, trials: _Trials, picked: Indices, conditions: Sequence[Condition]
+    ) -> tuple[Indices, Floats]:
         """The trials that the move would change for less than the best so far, and their new costs."""
         costs, limits = trials.costs[picked], self.least[trials.rows[picked]]
         for condition in conditions:
@@ -181,7 +190,9 @@ def _in_words(plan: _Plan, before: Floats, after: Floats) -> Coded:
         directions = (new[rows] > old[rows]).astype(np.int64) - (new[rows] < old[rows])
         keys = (codes[rows] * len(values) + places) * 3 + directions + 1
         _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
-        added = [(*phrases[codes[rows[at]]], axis.text(new[rows[at]], directions[at])) for at in firsts.tolist()]
+        added = [
+            (*phrases[codes[rows[at]]], axis.text(new[rows[at]], directions[at])) for at in firsts.tolist()
+        ]
         codes[rows] = len(phrases) + groups
         phrases += added
     return Coded(codes, [" and ".join(phrase) or None for phrase in phrases])
