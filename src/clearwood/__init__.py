@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from clearwood.evaluation.tuning import tune as tune
     from clearwood.exports.export import export as export
     from clearwood.model.file import load as load
+    from clearwood.rules.association.associate import associate as associate
     from clearwood.table.examples import example as example
     from clearwood.table.reading.read import read as read
     from clearwood.table.schema import Schema as Schema
@@ -70,6 +71,7 @@ _MODULES = {
     "evaluation.tuning": ["tune"],
     "exports.export": ["export"],
     "model.file": ["load"],
+    "rules.association.associate": ["associate"],
     "table.examples": ["example"],
     "table.reading.read": ["read"],
     "table.schema": ["Schema"],

@@ -1,0 +1,75 @@
+"""`clearwood associate`."""
+
+import argparse
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from clearwood.cli import options as shared
+from clearwood.cli.output import print_json, print_notes
+from clearwood.core.errors import SettingError
+from clearwood.rules.association.associate import Mining
+from clearwood.rules.association.baskets import Baskets
+from clearwood.rules.association.result import SHOWN, AssociationRule, Associations, Itemset
+from clearwood.table.reading.options import ReadOptions
+
+BASKET_ENDINGS = (".basket", ".baskets", ".dat")
+
+
+def declare(parser: argparse.ArgumentParser, words: Sequence[str]) -> None:
+    parser.add_argument(
+        "--baskets",
+        action="store_true",
+        help=f"DATA has no header, and one basket of items on each line. Implied by {', '.join(BASKET_ENDINGS)}.",
+    )
+    parser.add_argument("--itemsets", action="store_true", help="List the itemsets instead of the rules.")
+    parser.add_argument(
+        "--top", metavar="N", type=int, help=f"List only the first N. Default: {SHOWN} as text, otherwise all."
+    )
+    parser.add_argument("--out", metavar="FILE", help="Also write the list to a .csv, .tsv, .parquet or .json file.")
+    shared.add_json(parser)
+    shared.add_settings(parser, "settings", [Mining])
+    shared.add_data(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    if options.top is not None and options.top < 1:
+        raise SettingError(f"--top must be at least 1, not {options.top}.")
+    found = Mining(**shared.chosen_settings(options, Mining)).mine(_read(options))
+    print_notes(found.notes)
+    if options.json:
+        print_notes(found.caps)
+        listed = {"itemsets" if options.itemsets else "rules": [r._asdict() for r in _records(found, options)]}
+        totals = {"rows": found.n_rows, "n_itemsets": len(found.tree), "n_rules": found.n_rules}
+        print_json(totals | {"caps": found.caps} | listed)
+    else:
+        print((found.itemsets_text if options.itemsets else found.rules_text)(options.top or SHOWN), flush=True)
+    if options.out:
+        _write(_records(found, options), (Itemset if options.itemsets else AssociationRule)._fields, options.out)
+
+
+def _read(options: argparse.Namespace) -> Any:
+    if not (options.baskets or options.data.lower().endswith(BASKET_ENDINGS)):
+        return shared.read_table(options)
+    reading = shared.chosen_settings(options, ReadOptions)
+    for name in reading.keys() - {"separator", "encoding"}:
+        raise SettingError(f"--{name.replace('_', '-')} applies to tables, not to baskets. Leave it out.")
+    return Baskets.read(options.data, **reading)
+
+
+def _records(found: Associations, options: argparse.Namespace) -> Sequence[Any]:
+    if options.itemsets:
+        return found.first_itemsets(options.top or len(found.tree))
+    return found.first_rules(options.top or found.n_rules)
+
+
+def _write(records: Sequence[Any], fields: Sequence[str], path: str) -> None:
+    from clearwood.cli.writing import write_rows
+
+    columns = {name: [record[place] for record in records] for place, name in enumerate(fields)}
+    arrays = {
+        name: np.array([" and ".join(cell) for cell in cells], object) if cells and isinstance(cells[0], tuple) else np.array(cells)
+        for name, cells in columns.items()
+    }
+    write_rows([arrays], path)

@@ -1,0 +1,110 @@
+"""The frequent items of a table, as conditions, and the rows that have them."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from clearwood.core import bitsets
+from clearwood.core.arrays import Codes, Flags, Floats, Indices
+from clearwood.core.bitsets import Bits
+from clearwood.core.decimals import date_cuts, short_cuts
+from clearwood.core.threads import parallel_map
+from clearwood.model.condition import Condition
+from clearwood.rules.association.itemsets import Branch
+from clearwood.table.schema import Column, Schema
+from clearwood.table.table import Table
+
+# A column of whole numbers with at most this many values has an item for each.
+FEW_VALUES = 6
+
+
+class Items(NamedTuple):
+    """Frequent items, rarest first. With `by_name`, each is a column of its own, and goes by its name."""
+
+    schema: Schema
+    conditions: tuple[Condition, ...]
+    counts: Indices
+    branch: Branch
+    by_name: bool
+
+
+def rarest_first(counts: Indices, min_count: int) -> Indices:
+    frequent = np.flatnonzero(counts >= min_count)
+    return frequent[np.argsort(counts[frequent], kind="stable")]
+
+
+def branch_of(bits: Bits) -> Branch:
+    items = np.arange(len(bits), dtype=np.int32)
+    return lambda item: (items[item:], bits[item:])
+
+
+def named_items(names: Sequence[str], places: Indices, counts: Indices, branch: Branch) -> Items:
+    """Items that a row has or lacks: `names[places[i]]` for item `i`."""
+    in_order = np.sort(places)
+    schema = Schema(tuple(Column(names[place], "nominal", (False, True)) for place in in_order.tolist()))
+    conditions = tuple(Condition(column, values=(1,)) for column in in_order.searchsorted(places).tolist())
+    return Items(schema, conditions, counts[places], branch, True)
+
+
+def flag_items(names: Sequence[str], flags: Flags, min_count: int) -> Items:
+    """The items of a matrix with one row of flags for each name."""
+    bits = bitsets.pack(flags)
+    counts = bitsets.count(bits)
+    places = rarest_first(counts, min_count)
+    return named_items(names, places, counts, branch_of(bits[places]))
+
+
+def table_items(table: Table, min_count: int, n_bins: int) -> Items:
+    """Each category is an item, and each range of a number. In a table of flags, only being set is."""
+    columns = table.schema.columns
+    if columns and all(_is_flag(column, table.values(index)) for index, column in enumerate(columns)):
+        set_values = [_set_value(column) for column in columns]
+        return flag_items(table.names, table.matrix().T == np.array(set_values)[:, None], min_count)
+    by_column = parallel_map(
+        lambda index: list(_column_items(index, columns[index], table.values(index), min_count, n_bins)),
+        range(len(columns)),
+    )
+    found = [item for items in by_column for item in items]
+    bits = np.array([bits for _, bits in found], np.uint64).reshape(-1, bitsets.word_count(len(table)))
+    counts = bitsets.count(bits)
+    order = rarest_first(counts, min_count)
+    conditions = tuple(found[place][0] for place in order.tolist())
+    return Items(table.schema, conditions, counts[order], branch_of(bits[order]), False)
+
+
+def _is_flag(column: Column, cells: Floats) -> bool:
+    if column.is_category:
+        return all(isinstance(level, bool) for level in column.levels)
+    return column.kind == "numeric" and bool(((cells == 0) | (cells == 1) | np.isnan(cells)).all())
+
+
+def _set_value(column: Column) -> float:
+    return column.codes.get("True", np.nan) if column.is_category else 1.0
+
+
+def _column_items(
+    index: int, column: Column, cells: Floats, min_count: int, n_bins: int
+) -> Iterator[tuple[Condition, Bits]]:
+    """A gap is no item."""
+    if column.is_category:
+        codes: Codes = np.fmax(cells, -1).astype(np.int32)
+        for code in np.flatnonzero(np.bincount(codes + 1)[1:] >= min_count).tolist():
+            yield Condition(index, values=(code,)), bitsets.pack(codes == code)
+        return
+    for condition in _ranges(index, column, cells[~np.isnan(cells)], n_bins):
+        yield condition, bitsets.pack(condition.matches(cells, column))
+
+
+def _ranges(index: int, column: Column, known: Floats, n_bins: int) -> list[Condition]:
+    """Ranges of about equal numbers of rows, or single values where there are few."""
+    values, counts = np.unique(known, return_counts=True)
+    if len(values) <= FEW_VALUES and column.kind == "numeric" and (values % 1 == 0).all() and (abs(values) < 2**53).all():
+        return [Condition(index, values=(int(value),)) for value in values]
+    if len(values) < 2:
+        return []
+    rows_below = np.cumsum(counts)[:-1]
+    wanted = len(known) * np.arange(1, min(n_bins, len(values))) / min(n_bins, len(values))
+    lasts = np.unique(((rows_below[:-1] + rows_below[1:]) / 2).searchsorted(wanted))
+    cuts = (date_cuts if column.kind == "date" else short_cuts)(values[lasts], values[lasts + 1]).tolist()
+    return [Condition(index, above, up_to) for above, up_to in zip([None, *cuts], [*cuts, None], strict=True)]
