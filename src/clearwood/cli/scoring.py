@@ -17,7 +17,8 @@ from clearwood.evaluation.candidates import (
     require_settings,
 )
 from clearwood.evaluation.plan import Plan
-from clearwood.evaluation.problem import Problem, pose
+from clearwood.evaluation.posing import pose
+from clearwood.evaluation.problem import Problem
 from clearwood.evaluation.search import searching
 from clearwood.model.learner import Classification
 from clearwood.table.reading.options import ReadOptions

@@ -15,8 +15,10 @@ def deal_folds(n_rows: int, n_folds: int, random: np.random.Generator, strata: A
 def shuffled_strata(n_rows: int, random: np.random.Generator, strata: Array | None = None) -> Array:
     """The row numbers, stratum after stratum, in random order within each."""
     order = random.permutation(n_rows)
-    if strata is None:
-        return order
-    if strata.dtype.kind in "iu" and n_rows and 0 <= strata.min() <= strata.max() < 2**16:
-        strata = strata.astype(np.uint16)  # NumPy sorts these by counting
-    return order[np.argsort(strata[order], kind="stable")]
+    return order if strata is None else order[stable_order(strata[order])]
+
+
+def stable_order(codes: Array) -> Array:
+    """The row numbers by rising code. NumPy sorts 16-bit codes by counting, many times as fast."""
+    small = codes.dtype.kind in "iu" and len(codes) and 0 <= codes.min() <= codes.max() < 2**16
+    return np.argsort(codes.astype(np.uint16) if small else codes, kind="stable")

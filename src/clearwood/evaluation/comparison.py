@@ -12,7 +12,8 @@ from clearwood.core.threads import thread_limit
 from clearwood.evaluation.candidates import Candidate, candidate_of, looks_like_learner
 from clearwood.evaluation.folds import Map, run_jobs
 from clearwood.evaluation.metrics import Outcomes
-from clearwood.evaluation.problem import Problem, pose
+from clearwood.evaluation.posing import pose
+from clearwood.evaluation.problem import Problem
 from clearwood.evaluation.result import METRIC_NAMES, Evaluation, Result, metric_text
 from clearwood.evaluation.scoring import (
     baseline_outcomes,
@@ -20,7 +21,6 @@ from clearwood.evaluation.scoring import (
     fold_means,
     pooled,
     summarise,
-    tested_units,
 )
 from clearwood.evaluation.slate import Attempt, affordable, default_slate
 from clearwood.model.learner import Costs
@@ -240,7 +240,7 @@ def _ranked(
 def _p_value(problem: Problem, tested: Outcomes, differences: Floats) -> float:
     """Several folds are compared fold by fold. One split has only its rows, or groups, to go by."""
     if len(problem.folds) == 1:
-        units = np.unique(tested_units(problem), return_inverse=True)[1]
+        units = np.unique(problem.tested_units, return_inverse=True)[1]
         return corrected_p_value(np.bincount(units, tested.weights * differences), 0.0)
     n_trained = sum(fold.split.n_training(len(problem.rows)) for fold in problem.folds)
     return corrected_p_value(fold_means(problem, tested, differences), len(differences) / n_trained)

@@ -168,7 +168,9 @@ def _evaluation(model: Model, rows: Rows, result: FoldResult, predictions: bool)
     """The baseline is the best constant answer for the new rows themselves."""
     problem = Problem(rows, Splitter(Plan(test=True)), rows)
     evaluation = summarise(problem, f"The fitted {model.kind} model", [result], predictions)
-    return replace(evaluation, method="the new table", fit_seconds=None, notes=rows.data.notes)
+    return replace(
+        evaluation, method="the given table", held_out=False, fit_seconds=None, notes=rows.data.notes
+    )
 
 
 def _segments(model: Model, inputs: Table, amounts: Floats) -> tuple[SegmentDrift, ...]:

@@ -9,7 +9,8 @@ from clearwood.core.threads import thread_limit
 from clearwood.evaluation.candidates import Answers, Fitter, candidate_of
 from clearwood.evaluation.drift import drift
 from clearwood.evaluation.folds import FoldJob, Map, run_jobs
-from clearwood.evaluation.problem import Problem, pose
+from clearwood.evaluation.posing import pose
+from clearwood.evaluation.problem import Problem
 from clearwood.evaluation.result import Evaluation
 from clearwood.evaluation.scoring import fold_jobs, outcomes_of, summarise
 from clearwood.evaluation.search import Grid, Search, searching

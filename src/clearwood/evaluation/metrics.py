@@ -7,6 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from clearwood.core.arrays import Array, Floats, Indices
+from clearwood.core.threads import parallel_map
+from clearwood.table.frames import PARALLEL_ROWS
 from clearwood.table.schema import Level, Target
 
 Z_95 = 1.959963984540054
@@ -98,14 +100,15 @@ class Outcomes:
         spread = self.score * (1 - self.score)
         return wilson(self.score, min(spread / variance, n_rows) if variance > 1e-20 else n_units)
 
-    def figures(self) -> dict[str, float]:
+    def figures(self, auc: float | None = None) -> dict[str, float]:
+        """The figures by name. An `auc` that is known need not be worked out."""
         if not self.target.classes:
             mae = self.mean(np.abs(self.predicted - self.actual))
             return {"r2": self.score, "rmse": self.mean(self.mistakes) ** 0.5, "mae": mae}
         recalls = [figures.recall for figures in self.per_class if figures.recall is not None]
         found = {"accuracy": self.score, "balanced_accuracy": float(np.mean(recalls))}
-        if self.roc:
-            found["auc"] = float(np.mean([line.auc for line in self.roc]))
+        if auc or self.roc:
+            found["auc"] = auc or float(np.mean([line.auc for line in self.roc]))
         if self.probabilities is not None:
             given = self.probabilities[np.arange(len(self.actual)), self.actual]
             found["log_loss"] = -self.mean(np.log(given.clip(SMALLEST_PROBABILITY, 1 - SMALLEST_PROBABILITY)))
@@ -149,14 +152,16 @@ class Outcomes:
     def roc(self) -> tuple[RocLine, ...]:
         """A line for the second of two classes or, among more, for each that occurs."""
         present = np.flatnonzero(self.confusion.sum(axis=1))
-        if self.probabilities is None or len(present) < 2:
+        chances, classes = self.probabilities, self.target.classes
+        if chances is None or len(present) < 2:
             return ()
-        return tuple(
-            _roc_line(
-                self.target.classes[code], self.probabilities[:, code], self.actual == code, self.weights
-            )
-            for code in (present[1:] if len(self.target.classes) == 2 else present)
-        )
+        weights = self.weights if np.ptp(self.weights) else None
+
+        def line(code: int) -> RocLine:
+            return _roc_line(classes[code], chances[:, code], self.actual == code, weights)
+
+        codes = present[1:] if len(classes) == 2 else present
+        return tuple(parallel_map(line, codes) if len(chances) > PARALLEL_ROWS else map(line, codes))
 
 
 def constant_figures(tested: Outcomes, y: Array, weights: Floats) -> dict[str, float]:
@@ -173,7 +178,7 @@ def constant_figures(tested: Outcomes, y: Array, weights: Floats) -> dict[str, f
     def always(code: int, probabilities: Floats | None = None) -> Outcomes:
         return Outcomes(target, np.arange(n), counts, np.full(n, code), probabilities)
 
-    figures = always(int(priors.argmax()), np.broadcast_to(priors, (n, n))).figures()
+    figures = always(int(priors.argmax()), np.broadcast_to(priors, (n, n))).figures(auc=0.5)
     if target.costs is not None:
         figures["cost"] = always(int(target.decide(priors))).figures()["cost"]
     return figures
@@ -190,12 +195,9 @@ def _share(part: float, whole: float) -> float | None:
     return part / whole if whole else None
 
 
-def _roc_line(label: Level, chances: Floats, is_class: Array, weights: Floats) -> RocLine:
-    rising, codes = np.unique(chances, return_inverse=True)
-    hits, alarms = (
-        np.concatenate([[0], np.cumsum(np.bincount(codes, weights * side)[::-1])])
-        for side in (is_class, ~is_class)
-    )
+def _roc_line(label: Level, chances: Floats, is_class: Array, weights: Floats | None) -> RocLine:
+    rising, hits, alarms = _weights_by_chance(np.ascontiguousarray(chances), is_class, weights)
+    hits, alarms = (np.concatenate([[0], np.cumsum(side[::-1])]) for side in (hits, alarms))
     hits, alarms = hits / hits[-1], alarms / alarms[-1]
     # Points evenly spaced along the line draw the same picture as all of them.
     kept = np.arange(1, len(hits))
@@ -203,3 +205,15 @@ def _roc_line(label: Level, chances: Floats, is_class: Array, weights: Floats) -
         kept = np.unique(np.searchsorted(hits + alarms, np.linspace(0, 2, MOST_ROC_POINTS + 1)[1:]))
     points = (tuple(values.tolist()) for values in (rising[::-1][kept - 1], alarms[kept], hits[kept]))
     return RocLine(label, float(np.trapezoid(hits, alarms)), *points)
+
+
+def _weights_by_chance(
+    chances: Floats, is_class: Array, weights: Floats | None
+) -> tuple[Floats, Array, Array]:
+    """The distinct chances, rising, and the weight of the class and of the rest at each."""
+    if weights is None:  # sorting values is several times as fast as sorting row numbers
+        rising, counts = np.unique(chances, return_counts=True)
+        hits = np.bincount(np.searchsorted(rising, np.sort(chances[is_class])), minlength=len(rising))
+        return rising, hits, counts - hits
+    rising, codes = np.unique(chances, return_inverse=True)
+    return rising, np.bincount(codes, weights * is_class), np.bincount(codes, weights * ~is_class)

@@ -55,9 +55,10 @@ class Evaluation(Result):
 
     `score` is accuracy or R², `interval` its 95% interval and `baseline` the score of always giving
     `baseline_answer`. `metrics` and `baseline_metrics` have keys from `METRIC_NAMES`.
-    `confusion[actual][predicted]` follows `classes`; counts are per repeat. `size` and `fit_seconds`
-    are means over the folds. `disagreement` is the share of rows on which the folds' models do not all
-    agree, and `chosen` holds the settings that tuning chose in each fold.
+    `confusion[actual][predicted]` follows `classes`; counts are per repeat. `size` is the folds' mean,
+    `fit_seconds` their median. `disagreement` is the share of rows on which the folds' models do not all
+    agree, and `chosen` holds the settings that tuning chose in each fold. `held_out` is False for a
+    fitted model on a table of the user's, which we cannot know it never saw.
     """
 
     learner: str
@@ -65,6 +66,7 @@ class Evaluation(Result):
     task: Task
     method: str
     n_rows: int
+    held_out: bool = True
     score: float
     interval: tuple[float, float]
     baseline: float
@@ -95,7 +97,7 @@ class Evaluation(Result):
         low, high = (metric_text(self.metric, end) for end in self.interval)
         constant = one_line(level_text(self.baseline_answer)) if self.classes else "the mean"
         lines = [
-            f"Held-out {self._beside(self.metric)} for always answering {constant}.",
+            f"{'Held-out' if self.held_out else 'The'} {self._beside(self.metric)} for always answering {constant}.",
             f"The 95% interval is {low} to {high}, from {counted(self.n_rows, 'row')} in {self.method}.",
         ]
         if "cost" in self.metrics:
@@ -111,7 +113,7 @@ class Evaluation(Result):
         ]
         parts = [
             one_line(f"{self.learner} predicting {self.target}") + "\n" + self.headline(),
-            text_table(["", "held out", "baseline"], rows),
+            text_table(["", "held out" if self.held_out else "model", "baseline"], rows),
             *((self._confusion_text(), self._classes_text()) if self.classes else ()),
             "\n".join(self._fold_lines()),
         ]
@@ -150,7 +152,7 @@ class Evaluation(Result):
         if self.size is not None:
             lines.append(f"Size (leaves, rules or terms): {amount(round(self.size, 1))}{average}")
         if self.fit_seconds is not None:
-            lines.append(f"Fit time: {figure(self.fit_seconds, 2)} s{average}")
+            lines.append(f"Fit time: {figure(self.fit_seconds, 2)} s{' a fold' if average else ''}")
         if self.disagreement is not None:
             lines.append(f"Stability: the folds' models disagree on {percent(self.disagreement)} of rows")
         if self.chosen:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from clearwood.core.arrays import Floats, Indices
+from clearwood.core.arrays import Floats
 from clearwood.evaluation.candidates import Answers, Fitter
 from clearwood.evaluation.folds import FoldJob, FoldResult
 from clearwood.evaluation.metrics import Outcomes, constant_figures
@@ -30,20 +30,14 @@ def fold_jobs(problem: Problem, candidate: Fitter) -> list[FoldJob]:
     ]
 
 
-def tested_rows(problem: Problem) -> tuple[Indices, Indices]:
-    """The test rows of each fold in turn, and the fold that each belongs to."""
-    tests = [fold.split.test for fold in problem.folds]
-    return np.concatenate(tests), np.repeat(np.arange(len(tests)), [len(test) for test in tests])
-
-
 def outcomes_of(data: Dataset, answers: Answers) -> Outcomes:
     return Outcomes(data.target, data.y, data.weights, answers.predicted)
 
 
 def pooled(problem: Problem, answers: Sequence[Answers]) -> Outcomes:
     """Every fold's answers as one. A row that is tested several times shares its weight among them."""
-    data, rows = problem.tested.data, tested_rows(problem)[0]
-    weights = data.weights[rows] * (np.count_nonzero(np.bincount(rows)) / len(rows))
+    data, rows = problem.tested.data, problem.tested_rows
+    weights = data.weights[rows] * (problem.n_tested / len(rows))
     parts = [part.probabilities for part in answers if part.probabilities is not None]
     probabilities = np.concatenate(parts) if len(parts) == len(answers) else None
     if probabilities is not None and (n_new := data.n_classes - probabilities.shape[1]):
@@ -53,7 +47,7 @@ def pooled(problem: Problem, answers: Sequence[Answers]) -> Outcomes:
 
 
 def fold_means(problem: Problem, outcomes: Outcomes, values: Floats) -> Floats:
-    folds = tested_rows(problem)[1]
+    folds = problem.tested_folds
     return np.bincount(folds, outcomes.weights * values) / np.bincount(folds, outcomes.weights)
 
 
@@ -62,19 +56,8 @@ def fold_scores(problem: Problem, outcomes: Outcomes) -> Floats:
     return 1 - fold_means(problem, outcomes, outcomes.mistakes) / (outcomes.mean(outcomes.stakes) or 1.0)
 
 
-def tested_units(problem: Problem) -> Indices:
-    """For each tested row, its group or else its own number: what is independent of the others."""
-    rows = tested_rows(problem)[0]
-    grouped = problem.splitter.plan.groups is not None and problem.apart is None
-    return problem.splitter.units(problem.data)[rows] if grouped else rows
-
-
-def n_tested(problem: Problem) -> int:
-    return int(np.count_nonzero(np.bincount(tested_rows(problem)[0])))
-
-
 def score_interval(problem: Problem, outcomes: Outcomes) -> tuple[float, float]:
-    return outcomes.interval(tested_units(problem), n_tested(problem))
+    return outcomes.interval(problem.tested_units, problem.n_tested)
 
 
 def baseline_figures(problem: Problem, outcomes: Outcomes) -> dict[str, float]:
@@ -107,7 +90,7 @@ def summarise(
         target=target.name,
         task=target.task,
         method=problem.method,
-        n_rows=n_tested(problem),
+        n_rows=problem.n_tested,
         score=outcomes.score,
         interval=score_interval(problem, outcomes),
         baseline=constant[score_metric(target.task)],
@@ -116,7 +99,8 @@ def summarise(
         baseline_metrics=constant,
         fold_scores=tuple(fold_scores(problem, outcomes).tolist()),
         size=float(np.mean(sizes)) if sizes else None,
-        fit_seconds=float(np.mean([result.seconds for result in results])),
+        # The first folds also wait for kernels to load, which a median leaves out.
+        fit_seconds=float(np.median([result.seconds for result in results])),
         disagreement=_disagreement(problem.data, results),
         chosen=tuple(dict(result.chosen) for result in results if result.chosen),
         notes=problem.notes(),
@@ -143,7 +127,7 @@ def _disagreement(data: Dataset, results: Sequence[FoldResult]) -> float | None:
 
 
 def _predictions(problem: Problem, outcomes: Outcomes) -> Predictions:
-    rows, folds = tested_rows(problem)
+    rows, folds = problem.tested_rows, problem.tested_folds
     order = np.argsort(rows, kind="stable")
     actual, predicted = outcomes.actual[order], outcomes.predicted[order]
     if outcomes.target.classes:

@@ -6,7 +6,7 @@ import numpy as np
 
 from clearwood.core.arrays import Array, Flags, Indices
 from clearwood.core.errors import DataError
-from clearwood.core.folds import deal_folds, shuffled_strata
+from clearwood.core.folds import deal_folds, shuffled_strata, stable_order
 from clearwood.evaluation.plan import DEFAULT_FOLDS, Plan
 from clearwood.model.wording import counted, percent
 from clearwood.table.dataset import Dataset
@@ -138,7 +138,7 @@ def _of_rows(values: Array, data: Dataset) -> Array:
 
 def _by_number(folds: Array) -> list[Split]:
     """One split for each fold number. A row with a negative number is never tested."""
-    order = np.argsort(folds, kind="stable")
+    order = stable_order(folds)
     parts = np.split(order, np.flatnonzero(np.diff(folds[order])) + 1)
     splits = [Split(rows) for rows in parts if folds[rows[0]] >= 0]
     if not splits or len(parts) < 2:
