@@ -28,6 +28,7 @@ MODELS: dict[str, str] = {
     # trees
     "tree": "trees.model:TreeModel",
     # classic trees
+    "model-tree": "trees.linear_leaves.model:LinearLeavesModel",
     # rules and ensembles
     # additive models and networks
     # neighbours

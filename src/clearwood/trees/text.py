@@ -1,5 +1,6 @@
 """A tree as indented text, one line per branch."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from clearwood.model.wording import amount, counted, figure, one_line, percent
@@ -11,8 +12,9 @@ MAX_INDENT = 40
 MARK = "*"
 
 
-def tree_text(tree: "TreeModel") -> str:
-    nodes = tree.nodes
+def tree_text(tree: "TreeModel", ending: Callable[["TreeModel", int], str] | None = None) -> str:
+    """`ending` words a leaf, for a model whose leaves hold more than the tree's own answers."""
+    nodes, ending = tree.nodes, ending or leaf_text
     lines = [
         f"Tree for {one_line(tree.target.name)}: {counted(tree.size, 'leaf', 'leaves')} from {counted(tree.weights[0], 'row')}"
     ]
@@ -23,7 +25,7 @@ def tree_text(tree: "TreeModel") -> str:
         words, is_marked = branch_text(tree, node) if node else ("always", False)
         marked |= is_marked
         indent = "|   " * min(depth - 1, MAX_INDENT) + (f"[depth {depth}] " if depth > MAX_INDENT + 1 else "")
-        lines.append(indent + words + (f" -> {leaf_text(tree, node)}" if nodes.is_leaf[node] else ""))
+        lines.append(indent + words + (f" -> {ending(tree, node)}" if nodes.is_leaf[node] else ""))
     if marked:
         lines.append(f"{MARK} A missing value or a new category goes this way.")
     if tree.splits_rows:

@@ -1,0 +1,1 @@
+"""Model trees: regression trees with a small linear formula in each leaf."""

@@ -1,0 +1,100 @@
+"""A regression tree whose leaves answer with linear formulas."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from clearwood.core.arrays import Array, Codes, Floats
+from clearwood.model.base import Model, require
+from clearwood.model.explanation import Coded
+from clearwood.model.wording import counted, figure, listing, one_line
+from clearwood.table.table import Table
+from clearwood.trees.linear_leaves.formula import Formula, Terms, terms_of, work_out
+from clearwood.trees.model import TreeModel
+from clearwood.trees.text import tree_text
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class LinearLeavesModel(Model):
+    """`tree` sends each row to one leaf, and leaf number `n` answers with `formulas[n - 1]`.
+
+    `errors` holds each formula's root mean squared error on its training rows. In a formula, a gap
+    in column `j` counts as `fills[j]`. The tree's own values are its nodes' means.
+    """
+
+    kind: ClassVar[str] = "model-tree"
+
+    tree: TreeModel
+    formulas: tuple[Formula, ...]
+    errors: tuple[float, ...]
+    fills: tuple[float, ...]
+
+    @property
+    def size(self) -> int:
+        """The number of leaves."""
+        return self.tree.size
+
+    @property
+    def n_conditions(self) -> int:
+        return self.tree.n_conditions
+
+    @cached_property
+    def used(self) -> tuple[int, ...]:
+        return tuple(sorted(set(self.tree.used).union(*(formula.columns for formula in self.formulas))))
+
+    @cached_property
+    def formula_texts(self) -> list[str]:
+        return [formula.text(self.schema) for formula in self.formulas]
+
+    @cached_property
+    def _terms(self) -> Terms:
+        return terms_of(self.formulas, self.fills, self.schema)
+
+    def apply(self, X: Any) -> Codes:
+        """The number of each row's leaf."""
+        return self.tree.apply(X)
+
+    def scores(self, table: Table) -> Floats:
+        return work_out(self._terms, table, self.tree.leaf_numbers.take(self.tree.stops(table)) - 1)
+
+    def reasons(self, table: Table) -> dict[str, Array | Coded]:
+        stops = self.tree.stops(table)
+        chosen = self.tree.leaf_numbers.take(stops) - 1
+        return {
+            "prediction": work_out(self._terms, table, chosen),
+            "leaf": chosen + 1,
+            "reason": Coded(stops, self.tree.node_reasons),
+            "formula": Coded(chosen, self.formula_texts),
+            "support": Coded(stops, self.tree.weights),
+        }
+
+    def describe(self) -> str:
+        lines = [tree_text(self.tree, self._leaf_text), ""]
+        lines += [f"Formula {number}: {text}" for number, text in enumerate(self.formula_texts, 1)]
+        if any(formula.steps for formula in self.formulas):
+            lines.append("A condition in brackets counts 1 if it holds, else 0.")
+        filled = sorted({column for formula in self.formulas for column, _ in formula.slopes})
+        if filled:
+            fills = (f"{one_line(self.schema.names[j])} {self.schema[j].text(self.fills[j])}" for j in filled)
+            lines.append(f"In a formula, a missing value counts as: {listing(fills)}.")
+        return "\n".join(lines)
+
+    def _leaf_text(self, tree: TreeModel, node: int) -> str:
+        number, rows = tree.leaf_numbers[node], counted(tree.weights[node], "row")
+        return f"formula {number}  [leaf {number}: {rows}, RMSE {figure(self.errors[number - 1])}]"
+
+    def check(self) -> None:
+        require(
+            self.tree.signature == self.signature and not self.classes, "the tree does not suit the model"
+        )
+        require(not self.tree.splits_rows, "a row could reach several formulas")
+        n_leaves = np.count_nonzero(self.tree.nodes.is_leaf)
+        require(len(self.formulas) == len(self.errors) == n_leaves, "the leaves and formulas do not pair up")
+        require(all(formula.is_valid(self.schema) for formula in self.formulas), "a formula is impossible")
+        require(
+            len(self.fills) == len(self.schema) and all(map(math.isfinite, self.fills)),
+            "fills must hold a number for each column",
+        )
