@@ -35,11 +35,13 @@ MODELS: dict[str, str] = {
     "neighbors": "neighbors.model:NeighborsModel",
     # clusters
     "kmeans": "clusters.kmeans.model:KMeansModel",
+    "hierarchy": "clusters.hierarchical.model:HierarchyModel",
 }
 
 # What `clearwood cluster --method NAME` means. The command's options come from the learner's settings.
 CLUSTER_METHODS: dict[str, str] = {
     "kmeans": "clusters.kmeans.learner:KMeansClustering",
+    "hierarchical": "clusters.hierarchical.learner:Hierarchical",
 }
 
 # For each kind of model that can be exported, the function that lowers it to the expression form.

@@ -118,14 +118,15 @@ class Space:
         """The distance from each of some points to each of the others, under any `Metric`."""
         return pairwise(some, others, self.gauge)
 
-    def check(self, schema: Schema, points: Floats) -> None:
-        """Raise `ModelFileError` unless the space suits the schema, and holds the points."""
+    def check(self, schema: Schema, points: Floats | None = None) -> None:
+        """Raise `ModelFileError` unless the space suits the schema, and any points that were saved."""
         self.encoding.check(schema)
-        n_codes = 0 if self.indicators else len(self.encoding.categories)
-        require_array("points", points, np.float64, None, self.gauge.norm.n_numbers + n_codes)
-        require(len(points) and np.abs(points).max(initial=0) <= LARGEST, "points is out of range")
         require(0 < self.p < np.inf, "p must be a positive number")
         require(self.indicators or self.metric not in _ANGLES, "angles need indicators")
+        if points is not None:
+            n_codes = 0 if self.indicators else len(self.encoding.categories)
+            require_array("points", points, np.float64, None, self.gauge.norm.n_numbers + n_codes)
+            require(len(points) and np.abs(points).max(initial=0) <= LARGEST, "points is out of range")
 
     def _require_measurable(self, points: Floats, schema: Schema) -> None:
         if points.size and max(points.max(), -points.min()) > LARGEST:
