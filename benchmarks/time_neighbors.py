@@ -60,7 +60,12 @@ def time_shapes():
         "2,000,000 rows": (random.normal(size=(2_005_000, 4)), random.integers(2, size=2_005_000), 5000, {}),
         "5,000 columns": (random.normal(size=(2500, 5000)), y[:2500], 500, {}),
         "200 classes": (X, random.integers(200, size=len(X)), 1000, {}),
-        "sorted": (np.sort(X, axis=0)[random.permutation(len(X))[:1000].tolist() + [*range(len(X))]], np.append(y[:1000], y), 1000, {}),
+        "sorted": (
+            np.sort(X, axis=0)[random.permutation(len(X))[:1000].tolist() + [*range(len(X))]],
+            np.append(y[:1000], y),
+            1000,
+            {},
+        ),
         "mostly constant": (X * (random.random(X.shape) < 0.03), y, 1000, {}),
         "200 neighbours": (X, y, 1000, {"n_neighbors": 200}),
         "Manhattan": (X, y, 1000, {"p": 1}),

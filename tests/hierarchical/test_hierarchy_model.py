@@ -64,7 +64,12 @@ def test_a_loaded_model_can_be_cut_again(groups, tmp_path):
 def test_the_dendrogram_is_plain_data():
     model = HierarchicalClustering(2, linkage="single", scale=None).fit([[0], [1], [3], [10], [14]]).model_
     found = [(b.height, b.n_rows, b.position, b.parts, b.cluster) for b in model.dendrogram(2)]
-    assert found == [(7, 5, 0.75, (1, 2), None), (2, 3, 0, (), 0), (4, 2, 1.5, (3, 4), 1), *[(0, 1, at, (), 1) for at in (1, 2)]]
+    assert found == [
+        (7, 5, 0.75, (1, 2), None),
+        (2, 3, 0, (), 0),
+        (4, 2, 1.5, (3, 4), 1),
+        *[(0, 1, at, (), 1) for at in (1, 2)],
+    ]
     assert "5 rows at 7\n|   3 rows at 2 -> cluster 0\n" in str(model)
     assert model.cut_height == 5.5
 
@@ -106,7 +111,13 @@ def test_settings_that_clash_are_named(settings):
 
 @pytest.mark.parametrize(
     ("name", "cell", "value"),
-    [("linkage_matrix", 0, 500), ("linkage_matrix", 2, 99), ("linkage_matrix", 3, 7), ("roots", 0, 999), ("cells", 1, 3)],
+    [
+        ("linkage_matrix", 0, 500),
+        ("linkage_matrix", 2, 99),
+        ("linkage_matrix", 3, 7),
+        ("roots", 0, 999),
+        ("cells", 1, 3),
+    ],
 )
 def test_a_damaged_file_is_refused(groups, tmp_path, name, cell, value):
     path = saved(HierarchicalClustering(3).fit(groups[0]).model_, tmp_path)

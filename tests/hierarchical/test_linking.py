@@ -8,7 +8,12 @@ from clearwood import DataError, HierarchicalClustering
 from clearwood.clusters.hierarchical import linking
 
 LINKAGES = ["single", "complete", "average", "ward"]
-METRICS = {"euclidean": "euclidean", "manhattan": "cityblock", "cosine": "cosine", "correlation": "correlation"}
+METRICS = {
+    "euclidean": "euclidean",
+    "manhattan": "cityblock",
+    "cosine": "cosine",
+    "correlation": "correlation",
+}
 COMBINATIONS = [(linkage, metric) for linkage in LINKAGES[:3] for metric in METRICS] + [("ward", "euclidean")]
 SHAPES = {
     "line": lambda X: np.cumsum(np.abs(X[:, :1]) + np.arange(len(X))[:, None], axis=0),
@@ -51,7 +56,7 @@ def assert_greedy(matrix, X, linkage):
         members[node] = joined
 
 
-@pytest.mark.parametrize(("linkage", "last"), zip(LINKAGES, [2.8284, 5, 3.9192, 5.5227], strict=True))
+@pytest.mark.parametrize(("linkage", "last"), [*zip(LINKAGES, [2.8284, 5, 3.9192, 5.5227], strict=True)])
 def test_the_textbook_heights(either_method, linkage, last):
     heights = merged([[0, 0], [1, 0], [3, 2], [4, 3]], linkage)[:, 2]
     np.testing.assert_allclose(heights, [1, 1.4142, last], atol=1e-4)
@@ -89,7 +94,12 @@ def test_on_a_lattice_every_merge_is_a_closest_pair(either_method, linkage):
 def test_gower_on_a_mixed_table(either_method, linkage):
     random = np.random.default_rng(4)
     numbers, codes = random.normal(size=(400, 2)), random.integers(4, size=(400, 2))
-    table = {"a": numbers[:, 0], "b": numbers[:, 1], "c": codes[:, 0].astype(str), "d": codes[:, 1].astype(str)}
+    table = {
+        "a": numbers[:, 0],
+        "b": numbers[:, 1],
+        "c": codes[:, 0].astype(str),
+        "d": codes[:, 1].astype(str),
+    }
     gower = (pdist(numbers / np.ptp(numbers, axis=0), "cityblock") + 2 * pdist(codes, "hamming")) / 4
     np.testing.assert_allclose(merged(table, linkage, "gower")[:, 2], hierarchy.linkage(gower, linkage)[:, 2])
 

@@ -136,7 +136,9 @@ def test_weightless_rows_are_no_neighbours_but_keep_their_numbers():
     x, y = np.r_[[22] * 10, 1:21, 41:61][:, None], np.repeat(["c", "a", "b"], [10, 20, 20])
     queries = np.arange(71)[:, None]
     fitted = KNeighborsClassifier().fit(x, y, y != "c")
-    assert np.array_equal(fitted.predict(queries), KNeighborsClassifier().fit(x[10:], y[10:]).predict(queries))
+    assert np.array_equal(
+        fitted.predict(queries), KNeighborsClassifier().fit(x[10:], y[10:]).predict(queries)
+    )
     assert fitted.kneighbors([[22]], 2, return_distance=False).tolist() == [[29, 28]]
 
 
@@ -207,6 +209,8 @@ def test_a_damaged_file_is_refused(saved, name, value):
 
 
 def test_the_command_line_says_what_the_file_holds(cli, tmp_path):
-    fitted = cli("fit", "example:loans", "--learner", "knn", "--n-neighbors", "7", "--out", tmp_path / "m.json")
+    fitted = cli(
+        "fit", "example:loans", "--learner", "knn", "--n-neighbors", "7", "--out", tmp_path / "m.json"
+    )
     assert "a vote of the 7 nearest" in fitted.out and "Note: The model file holds the" in fitted.err
     assert "nearest rows" in cli("predict", tmp_path / "m.json", "example:loans", "--explain").out

@@ -33,7 +33,11 @@ def top_branches(matrix: Floats, roots: Indices, n_merges: int) -> tuple[Branch,
     cluster_of = {root: cluster for cluster, root in enumerate(roots.tolist())}
 
     def height_and_rows(node: int) -> tuple[float, int]:
-        return (0.0, 1) if node < n_points else (float(matrix[node - n_points, 2]), int(matrix[node - n_points, 3]))
+        return (
+            (0.0, 1)
+            if node < n_points
+            else (float(matrix[node - n_points, 2]), int(matrix[node - n_points, 3]))
+        )
 
     depths: dict[int, int] = {}
     parts: dict[int, list[int]] = {}

@@ -9,7 +9,14 @@ import numpy as np
 
 from clearwood.clusters.hierarchical.divisive import divide
 from clearwood.clusters.hierarchical.gathering import gather
-from clearwood.clusters.hierarchical.matrix import AVERAGE, COMPLETE, SINGLE, WARD, matrix_bytes, merge_on_matrix
+from clearwood.clusters.hierarchical.matrix import (
+    AVERAGE,
+    COMPLETE,
+    SINGLE,
+    WARD,
+    matrix_bytes,
+    merge_on_matrix,
+)
 from clearwood.clusters.hierarchical.merges import Merges, linkage_matrix
 from clearwood.clusters.hierarchical.single import merge_single
 from clearwood.clusters.hierarchical.ward import merge_ward

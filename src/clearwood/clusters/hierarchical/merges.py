@@ -23,7 +23,9 @@ class Merges(NamedTuple):
         return Merges(numbers[self.pairs], self.heights)
 
     def then(self, later: "Merges") -> "Merges":
-        return Merges(np.concatenate([self.pairs, later.pairs]), np.concatenate([self.heights, later.heights]))
+        return Merges(
+            np.concatenate([self.pairs, later.pairs]), np.concatenate([self.heights, later.heights])
+        )
 
 
 @inner(inline=True)

@@ -120,7 +120,9 @@ class HierarchyModel(ClusterModel):
         require(self.space.gauge.norm.p in (1, 2), "the distance does not suit clusters")
         check_linkage(self.linkage_matrix, len(self.cells))
         require_array("roots", self.roots, np.int64, self.size)
-        require(np.array_equal(np.sort(self.roots), cut_roots(self.linkage_matrix, self.size)), "roots is no cut")
+        require(
+            np.array_equal(np.sort(self.roots), cut_roots(self.linkage_matrix, self.size)), "roots is no cut"
+        )
 
     @cached_property
     def _table(self) -> Table:

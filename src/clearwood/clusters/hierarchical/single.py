@@ -89,7 +89,9 @@ def _mark_owners(tree: Tree, forest: _Forest) -> None:
     for node in range(len(tree.firsts)):
         for child in range(tree.firsts[node], tree.firsts[node] + tree.counts[node]):
             owner = forest.groups[tree.screen.rows[child]] if node < tree.n_leaves else forest.owners[child]
-            forest.owners[node] = owner if child == tree.firsts[node] or owner == forest.owners[node] else _MIXED
+            forest.owners[node] = (
+                owner if child == tree.firsts[node] or owner == forest.owners[node] else _MIXED
+            )
 
 
 @kernel
@@ -108,7 +110,9 @@ def _search_outsiders(tree: Tree, forest: _Forest, points: Indices, walk: Walk) 
 
 
 @inner(inline=True)
-def _nearest_outsider(tree: Tree, forest: _Forest, point: int, radius: float, walk: Walk) -> tuple[int, float]:
+def _nearest_outsider(
+    tree: Tree, forest: _Forest, point: int, radius: float, walk: Walk
+) -> tuple[int, float]:
     screen, group, outsider = tree.screen, forest.groups[point], -1
     error = aim(screen, screen.points[point], walk.probe)
     most, height = limit(screen, radius, error), start_walk(tree, walk)

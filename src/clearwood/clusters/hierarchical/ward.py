@@ -50,7 +50,9 @@ def merge_ward(points: Floats, weights: Floats) -> Merges:
     # Centroids are rounded as they form, and lose least near 0.
     centroids = points - np.sort(points[:: count // 32 + 1], axis=0)[min(count // 2, 15)]
     links, positions = np.empty(count, np.int64), np.empty(count, np.int64)
-    chain = _Chain(links, np.zeros(count, bool), (weights / heaviest).clip(1e-300), positions, np.empty(0, np.float32))
+    chain = _Chain(
+        links, np.zeros(count, bool), (weights / heaviest).clip(1e-300), positions, np.empty(0, np.float32)
+    )
     merges, done, length = Merges.room_for(count), 0, 0
     with progress("Merging", count) as bar:
         while done < count - 1:
@@ -63,7 +65,9 @@ def merge_ward(points: Floats, weights: Floats) -> Merges:
             goal = count - 1 if len(rows) <= LANES**2 else done + len(rows) // 3
             while done < goal:
                 stop = min(goal, done + _CELLS_PER_CALL // (tree.screen.blocks.size + 1) + 1)
-                length, cursor = _follow_chain(tree, chain, merges, done, stop, length, cursor, new_walk(tree))
+                length, cursor = _follow_chain(
+                    tree, chain, merges, done, stop, length, cursor, new_walk(tree)
+                )
                 bar.advance(stop - done)
                 done = stop
     return Merges(merges.pairs, np.sqrt(2 * merges.heights) * np.sqrt(heaviest))
@@ -148,7 +152,9 @@ def _absorb(tree: Tree, chain: _Chain, kept: int, gone: int) -> None:
     centroid, weights = tree.screen.points[kept], chain.weights
     weights[kept] += weights[gone]
     for column in range(len(centroid)):
-        centroid[column] += (tree.screen.points[gone, column] - centroid[column]) * (weights[gone] / weights[kept])
+        centroid[column] += (tree.screen.points[gone, column] - centroid[column]) * (
+            weights[gone] / weights[kept]
+        )
     weights[gone] = 0
     for cluster in (gone, kept):
         position = chain.positions[cluster]
