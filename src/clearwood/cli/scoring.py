@@ -38,7 +38,7 @@ def add_any_learner(parser: argparse.ArgumentParser, words: Sequence[str]) -> No
 
 
 def add_common_settings(parser: argparse.ArgumentParser) -> None:
-    shared.add_settings(parser, "settings for every learner", [Classification], without=["working"])
+    shared.add_settings(parser, "common settings", [Classification], without=["working"])
 
 
 def add_tuning(parser: argparse.ArgumentParser) -> None:
@@ -75,7 +75,7 @@ def read_problem(options: argparse.Namespace, learners: Sequence[str]) -> Proble
 def build_candidate(options: argparse.Namespace, problem: Problem) -> Candidate:
     task = problem.data.target.task
     if options.learner.startswith(SCIKIT_LEARN):
-        return candidate_of(options.learner, task)
+        return candidate_of(options.learner, task, seed=problem.splitter.plan.random_state)
     return candidate_of(shared.build_learner(options, task), task, options.learner)
 
 

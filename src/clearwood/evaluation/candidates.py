@@ -133,11 +133,11 @@ def task_of(given: Any) -> Task | None:
     return task
 
 
-def candidate_of(given: Any, task: Task, name: str | None = None) -> Candidate:
-    """A learner, an estimator, a learner's name or `sklearn:NAME` as a candidate."""
+def candidate_of(given: Any, task: Task, name: str | None = None, seed: int | None = 0) -> Candidate:
+    """A learner, an estimator, a learner's name or `sklearn:NAME`. Only a name takes the `seed`."""
     name = name or (given if isinstance(given, str) else type(given).__name__)
     if isinstance(given, str) and not given.startswith(SCIKIT_LEARN):
-        given = learner_class(given, task)()
+        given = learner_class(given, task)(random_state=seed)
     if (own_task := task_of(given)) != task:
         raise SettingError(f"{name} does {own_task}, but the task is {task}.")
     if (learner := as_learner(given)) is not None:
@@ -146,4 +146,4 @@ def candidate_of(given: Any, task: Task, name: str | None = None) -> Candidate:
 
     from clearwood.evaluation import foreign
 
-    return foreign.Estimator(foreign.named(given) if isinstance(given, str) else given, name)
+    return foreign.Estimator(foreign.named(given, seed) if isinstance(given, str) else given, name)

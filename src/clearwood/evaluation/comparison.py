@@ -9,7 +9,7 @@ import numpy as np
 from clearwood.core.arrays import Array, Floats
 from clearwood.core.errors import DataError, SettingError
 from clearwood.core.threads import thread_limit
-from clearwood.evaluation.candidates import Candidate, candidate_of, looks_like_learner
+from clearwood.evaluation.candidates import Answers, Candidate, candidate_of, looks_like_learner
 from clearwood.evaluation.folds import Map, run_jobs
 from clearwood.evaluation.metrics import Outcomes
 from clearwood.evaluation.posing import pose
@@ -155,13 +155,31 @@ def compare_on(
     problem: Problem, named: Mapping[str, Any], ceiling: bool, map: Map | None = None
 ) -> Comparison:
     problem.require_scorable()
-    task = problem.data.target.task
     if problem.splitter.plan.validation is not None:
         raise SettingError("compare has no use for validation rows. Leave them out.")
-    if not named:
-        problem = affordable(problem)
-    entrants: list[Candidate] = [candidate_of(given, task, name) for name, given in named.items()]
-    entrants = entrants or default_slate(task)
+    problem = problem if named else affordable(problem)
+    entrants, roles = _entrants(problem, named, ceiling)
+    jobs = [Attempt(job, each.name not in named) for each in entrants for job in fold_jobs(problem, each)]
+    evaluations, losses, notes = {}, {}, list(problem.notes())
+    for entrant, results in zip(entrants, problem.by_turn(run_jobs("Comparing", jobs, map)), strict=True):
+        if refusals := [result for result in results if isinstance(result, str)]:
+            notes.append(f"Left out {entrant.name}. {refusals[0]}")
+        else:
+            evaluations[entrant.name] = summarise(problem, entrant.name, results)
+            losses[entrant.name] = pooled(problem, [Answers(r.answers.predicted) for r in results]).losses
+    if not any(roles[name] == "learner" for name in evaluations):
+        raise DataError(f"No learner could be fitted. {notes[-1]}")
+    return replace(_ranked(problem, evaluations, losses, roles), notes=tuple(notes))
+
+
+def _entrants(
+    problem: Problem, named: Mapping[str, Any], ceiling: bool
+) -> tuple[list[Candidate], dict[str, str]]:
+    """What to fit, and the role that goes with each name."""
+    task, seed = problem.data.target.task, problem.splitter.plan.random_state
+    entrants = [
+        candidate_of(given, task, name, seed) for name, given in (named or default_slate(task)).items()
+    ]
     roles = {entrant.name: "learner" for entrant in entrants} | {BASELINE: BASELINE}
     if ceiling:
         from clearwood.evaluation import foreign
@@ -169,23 +187,7 @@ def compare_on(
         name = "histogram boosting" if "boosting" in roles else "boosting"
         entrants.append(foreign.ceiling(problem.data, name))
         roles[name] = "ceiling"
-
-    jobs = [
-        Attempt(job, entrant.name not in named) for entrant in entrants for job in fold_jobs(problem, entrant)
-    ]
-    results, n_folds = run_jobs("Comparing", jobs, map), len(problem.folds)
-    evaluations, losses, notes = {}, {}, list(problem.notes())
-    for number, entrant in enumerate(entrants):
-        own = results[number * n_folds : (number + 1) * n_folds]
-        fitted = [result for result in own if not isinstance(result, str)]
-        if len(fitted) < n_folds:
-            notes.append(f"Left out {entrant.name}. {next(r for r in own if isinstance(r, str))}")
-        else:
-            evaluations[entrant.name] = summarise(problem, entrant.name, fitted)
-            losses[entrant.name] = pooled(problem, [result.answers for result in fitted]).losses
-    if not any(roles[name] == "learner" for name in evaluations):
-        raise DataError(f"No learner could be fitted. {notes[-1]}")
-    return replace(_ranked(problem, evaluations, losses, roles), notes=tuple(notes))
+    return entrants, roles
 
 
 def corrected_p_value(differences: Array, test_share: float) -> float:

@@ -217,9 +217,8 @@ def _marked(points: list[Point], chosen: Any) -> list[Point]:
 
 def _points(problem: Problem, values: Sequence[Any], measures: Sequence[Measure]) -> list[Point]:
     """Pool the measures, which run through the folds for each value in turn."""
-    points, n_folds = [], len(problem.folds)
-    for number, value in enumerate(values):
-        own = measures[number * n_folds : (number + 1) * n_folds]
+    points = []
+    for value, own in zip(values, problem.by_turn(measures), strict=True):
         outcomes = pooled(problem, [measure.answers for measure in own])
         sizes = [measure.size for measure in own if measure.size is not None]
         training = float(np.mean([measure.training for measure in own]))

@@ -2,12 +2,12 @@
 
 import os
 from dataclasses import replace
-from typing import Any
+from typing import Any, overload
 
 from clearwood.core.errors import SettingError
 from clearwood.core.threads import thread_limit
 from clearwood.evaluation.candidates import Answers, Fitter, candidate_of
-from clearwood.evaluation.drift import drift
+from clearwood.evaluation.drift import Drift, drift
 from clearwood.evaluation.folds import FoldJob, Map, run_jobs
 from clearwood.evaluation.posing import pose
 from clearwood.evaluation.problem import Problem
@@ -19,6 +19,10 @@ from clearwood.model.base import Model
 from clearwood.model.learner import Costs, as_learner
 
 
+@overload
+def evaluate(learner: Model | os.PathLike[str], X: Any, y: Any = None, **options: Any) -> Drift: ...
+@overload
+def evaluate(learner: Any, X: Any, y: Any = None, **options: Any) -> Evaluation: ...
 def evaluate(
     learner: Any,
     X: Any,
@@ -31,7 +35,7 @@ def evaluate(
     n_jobs: int | None = None,
     map: Map | None = None,
     **splitting: Any,
-) -> Any:
+) -> Evaluation | Drift:
     """Score a learner on held-out rows, as an `Evaluation`; or a fitted model on new rows, as a `Drift`.
 
     `learner` is one of our estimators, a learner's name, or any scikit-learn estimator. It is fitted

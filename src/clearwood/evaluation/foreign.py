@@ -100,7 +100,7 @@ class Estimator:
         return {f"{prefix}sample_weight": data.weights}
 
 
-def named(name: str) -> Any:
+def named(name: str, seed: int | None = 0) -> Any:
     """The estimator `sklearn:NAME`, at its defaults and seeded."""
     name = name.removeprefix(SCIKIT_LEARN)
     classes = dict(all_estimators(["classifier", "regressor"]))
@@ -110,7 +110,7 @@ def named(name: str) -> Any:
         estimator = classes[name]()
     except TypeError:
         raise SettingError(f"{name} needs arguments. Build it in Python and pass it there.") from None
-    return estimator.set_params(random_state=0) if "random_state" in estimator.get_params() else estimator
+    return estimator.set_params(random_state=seed) if "random_state" in estimator.get_params() else estimator
 
 
 def ceiling(data: Dataset, name: str) -> Estimator:

@@ -1,6 +1,6 @@
 """Turning a user's table, target and options into a problem."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -119,7 +119,11 @@ def _given_folds(plan: Plan, table: Table, y: Any) -> Indices | None:
     if not plan.gives_folds:
         return None
     if not isinstance(plan.folds, str) and hasattr(plan.folds, "split"):
-        return _numbers_from(plan.folds, table, y)
+        y = table.target if y is None else y
+        y = table.values(y) if isinstance(y, str) else y
+        return _numbers_from(plan.folds.split(np.empty((len(table), 0)), y), len(table))
+    if isinstance(plan.folds, Iterator) or (isinstance(plan.folds, list) and _are_pairs(plan.folds)):
+        return _numbers_from(plan.folds, len(table))
     nested = not isinstance(plan.folds, str) and np.ndim(plan.folds) == 2
     repeats = [_column("folds", folds, table)[1] for folds in (plan.folds if nested else [plan.folds])]
     numbers = np.array([_without_gaps("fold", cells) for cells in repeats])
@@ -128,17 +132,23 @@ def _given_folds(plan: Plan, table: Table, y: Any) -> Indices | None:
     return numbers.astype(np.int64)
 
 
-def _numbers_from(cross_validator: Any, table: Table, y: Any) -> Indices:
-    """A scikit-learn splitter's folds as numbers. Each run of folds that share no row is one repeat."""
-    y = table.target if y is None else y
+def _are_pairs(folds: list[Any]) -> bool:
+    return all(isinstance(fold, tuple) and len(fold) == 2 and np.ndim(fold[0]) == 1 for fold in folds)
+
+
+def _numbers_from(splits: Iterable[Any], n_rows: int) -> Indices:
+    """Pairs of training and test rows as fold numbers. Each run of folds that share no row is one repeat."""
     repeats: list[Indices] = []
-    splits = cross_validator.split(np.empty((len(table), 0)), table.values(y) if isinstance(y, str) else y)
     for number, (train, test) in enumerate(splits):
-        if len(train) + len(test) != len(table):
-            raise SettingError("This splitter leaves rows out of some folds. Use time, groups or holdout.")
+        if not np.array_equal(np.sort(np.concatenate([train, test])), np.arange(n_rows)):
+            raise SettingError(
+                "Each fold must train on all rows but its own. Or use time, groups or holdout."
+            )
         if not repeats or (repeats[-1][test] >= 0).any():
-            repeats.append(np.full(len(table), -1))
+            repeats.append(np.full(n_rows, -1))
         repeats[-1][test] = number
+    if not repeats:
+        raise SettingError("folds holds no folds. Give a count, or a number for each row.")
     return np.array(repeats)
 
 

@@ -1,12 +1,15 @@
 """A table made ready for evaluation: encoded once, and split the same way for every learner."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from clearwood.core.arrays import Floats, Indices
 from clearwood.core.errors import DataError
+from clearwood.core.threads import spans
 from clearwood.evaluation.folds import Fold
 from clearwood.evaluation.rows import Rows
 from clearwood.evaluation.splits import Split, Splitter
@@ -74,6 +77,10 @@ class Problem:
             else:
                 turns[fold.split.train] += 1
         return (turns + n_complements) * self.data.weights
+
+    def by_turn(self, results: Sequence[Any]) -> list[Sequence[Any]]:
+        """Results that run through all the folds several times, parted into one list for each time."""
+        return [results[span] for span in spans(len(results), len(self.folds))]
 
     def quick(self) -> "Problem":
         """The same problem, with fewer folds on a large table unless the user chose the split."""

@@ -58,7 +58,7 @@ class Evaluation(Result):
     `confusion[actual][predicted]` follows `classes`; counts are per repeat. `size` is the folds' mean,
     `fit_seconds` their median. `disagreement` is the share of rows on which the folds' models do not all
     agree, and `chosen` holds the settings that tuning chose in each fold. `held_out` is False for a
-    fitted model on a table of the user's, which we cannot know it never saw.
+    fitted model on a given table, which it may have learned from.
     """
 
     learner: str

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from clearwood.core.errors import ClearwoodError
 from clearwood.core.names import LEARNERS
-from clearwood.evaluation.candidates import Candidate, candidate_of
 from clearwood.evaluation.folds import Fold, FoldJob, FoldResult
 from clearwood.evaluation.problem import Problem
 from clearwood.evaluation.rows import Rows
@@ -38,8 +37,8 @@ class Attempt:
             return str(refusal)
 
 
-def default_slate(task: Task) -> list[Candidate]:
-    return [candidate_of(name, task) for name in SLATE if getattr(LEARNERS.get(name), task, None)]
+def default_slate(task: Task) -> dict[str, str]:
+    return {name: name for name in SLATE if getattr(LEARNERS.get(name), task, None)}
 
 
 def affordable(problem: Problem) -> Problem:
