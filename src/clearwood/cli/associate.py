@@ -25,9 +25,14 @@ def declare(parser: argparse.ArgumentParser, words: Sequence[str]) -> None:
     )
     parser.add_argument("--itemsets", action="store_true", help="List the itemsets instead of the rules.")
     parser.add_argument(
-        "--top", metavar="N", type=int, help=f"List only the first N. Default: {SHOWN} as text, otherwise all."
+        "--top",
+        metavar="N",
+        type=int,
+        help=f"List only the first N. Default: {SHOWN} as text, otherwise all.",
     )
-    parser.add_argument("--out", metavar="FILE", help="Also write the list to a .csv, .tsv, .parquet or .json file.")
+    parser.add_argument(
+        "--out", metavar="FILE", help="Also write the list to a .csv, .tsv, .parquet or .json file."
+    )
     shared.add_json(parser)
     shared.add_settings(parser, "settings", [Mining])
     shared.add_data(parser)
@@ -40,13 +45,19 @@ def run(options: argparse.Namespace) -> None:
     print_notes(found.notes)
     if options.json:
         print_notes(found.caps)
-        listed = {"itemsets" if options.itemsets else "rules": [r._asdict() for r in _records(found, options)]}
+        listed = {
+            "itemsets" if options.itemsets else "rules": [r._asdict() for r in _records(found, options)]
+        }
         totals = {"rows": found.n_rows, "n_itemsets": len(found.tree), "n_rules": found.n_rules}
         print_json(totals | {"caps": found.caps} | listed)
     else:
-        print((found.itemsets_text if options.itemsets else found.rules_text)(options.top or SHOWN), flush=True)
+        print(
+            (found.itemsets_text if options.itemsets else found.rules_text)(options.top or SHOWN), flush=True
+        )
     if options.out:
-        _write(_records(found, options), (Itemset if options.itemsets else AssociationRule)._fields, options.out)
+        _write(
+            _records(found, options), (Itemset if options.itemsets else AssociationRule)._fields, options.out
+        )
 
 
 def _read(options: argparse.Namespace) -> Any:
@@ -69,7 +80,9 @@ def _write(records: Sequence[Any], fields: Sequence[str], path: str) -> None:
 
     columns = {name: [record[place] for record in records] for place, name in enumerate(fields)}
     arrays = {
-        name: np.array([" and ".join(cell) for cell in cells], object) if cells and isinstance(cells[0], tuple) else np.array(cells)
+        name: np.array([" and ".join(cell) for cell in cells], object)
+        if cells and isinstance(cells[0], tuple)
+        else np.array(cells)
         for name, cells in columns.items()
     }
     write_rows([arrays], path)

@@ -89,7 +89,7 @@ class Description:
     @property
     def verdict(self) -> str:
         if not self.has_groups:
-            return "The data has no clear groups: these clusters only divide it up."
+            return "There are no clear groups: by silhouette, these clusters only divide the rows up."
         return (
             "The groups are well apart."
             if self.silhouette >= WELL_APART

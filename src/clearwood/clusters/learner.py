@@ -1,6 +1,6 @@
 """What every learner of clusters shares: its settings, choosing the count, and the common fields."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -8,15 +8,17 @@ import numpy as np
 
 from clearwood.clusters.description import Sample
 from clearwood.clusters.profiles import Profiles
-from clearwood.clusters.silhouette import SILHOUETTE_ROWS, CountCurve, try_counts
-from clearwood.core.arrays import Array, Codes, Floats, Indices
+from clearwood.clusters.silhouette import SILHOUETTE_ROWS, CountCurve, euclidean_matrix, try_counts
+from clearwood.core.arrays import Array, Codes, Flags, Floats, Indices
 from clearwood.core.errors import DataError
 from clearwood.core.settings import setting
 from clearwood.model.learner import Learner
 from clearwood.model.wording import counted
 from clearwood.table.dataset import Dataset
-from clearwood.table.encoding import Encoding
+from clearwood.table.encoding import ColumnSums, Encoding
 from clearwood.table.table import Table
+
+LARGEST = 1e140
 
 
 def count_setting() -> Any:
@@ -43,7 +45,10 @@ class Clustering(Learner):
         return replace(data, signature=replace(data.signature, set_aside=set_aside))
 
     def encoding_for(self, data: Dataset) -> Encoding:
-        return Encoding.learn(data.table, data.weights, scale=self.scale)
+        sums = ColumnSums.of(data.table, data.weights)
+        encoding = Encoding.from_sums(sums, scale=self.scale)
+        require_squarable(encoding, sums)
+        return encoding
 
     def require_rows(self, data: Dataset, n_clusters: int | None) -> None:
         if n_clusters is not None and n_clusters > len(data):
@@ -52,9 +57,9 @@ class Clustering(Learner):
                 "Ask for fewer."
             )
 
-    def trial_rows(self, data: Dataset) -> Indices:
+    def trial_rows(self, data: Dataset, most: int = SILHOUETTE_ROWS) -> Indices:
         """The rows on which to choose the number of clusters, in rising order."""
-        return np.sort(self.random().choice(len(data), min(len(data), SILHOUETTE_ROWS), replace=False))
+        return np.sort(self.random().choice(len(data), min(len(data), most), replace=False))
 
     def try_counts(
         self, labels_for: Callable[[int], Array], distances: Floats, weights: Floats
@@ -62,16 +67,32 @@ class Clustering(Learner):
         """Score each count. All three arguments concern only the `trial_rows`."""
         return try_counts(labels_for, distances, weights, self.max_clusters)
 
+    def choose_count(
+        self, data: Dataset, points: Floats, labels_for: Callable[[Floats, Floats, int], Array]
+    ) -> tuple[int, CountCurve | None]:
+        """`n_clusters`, or else the count at which `labels_for(points, weights, count)` has the best silhouette."""
+        if self.n_clusters is not None:
+            return self.n_clusters, None
+        rows = self.trial_rows(data)
+        few, weights = points[rows], data.weights[rows]
+        curve = self.try_counts(lambda count: labels_for(few, weights, count), euclidean_matrix(few), weights)
+        return curve.best, curve
+
     def findings(
-        self, data: Dataset, encoding: Encoding, labels: Array, curve: CountCurve | None = None
+        self,
+        data: Dataset,
+        encoding: Encoding,
+        labels: Array,
+        curve: CountCurve | None = None,
+        notes: Iterable[str] = (),
     ) -> dict[str, Any]:
         """The fields that all models of clusters have. Every label from 0 to the largest must be in use."""
         labels = labels.astype(np.int32, copy=False)
-        n_found, notes = int(labels.max()) + 1, []
+        n_found, notes = int(labels.max()) + 1, list(notes)
         if self.n_clusters is not None and n_found < self.n_clusters:
             notes.append(
                 f"Found only {counted(n_found, 'cluster')} of the {self.n_clusters:,} asked for: "
-                "there are too few distinct rows for more."
+                "the rest would have no rows. The table may have no more distinct rows than that."
             )
         if curve is not None and curve.best == self.max_clusters:
             notes.append("The best number of clusters is the largest tried. Raise max_clusters to try more.")
@@ -84,6 +105,20 @@ class Clustering(Learner):
             "labels": labels,
             "sample": Sample.draw(data, labels, n_found, self.random()),
         }
+
+
+def require_squarable(encoding: Encoding, sums: ColumnSums) -> None:
+    """Refuse numbers whose squared distances would overflow. Scaled ones never do."""
+    moments = sums.moments
+    large = (np.maximum(moments.high, -moments.low) > LARGEST)[moments.high > moments.low]
+    for column in encoding.numbers[large & (encoding.scales == 1)][:1]:
+        name = sums.schema.names[column]
+        raise DataError(f"Column {name!r} has numbers too large to square. Use a larger unit, or set scale.")
+
+
+def without_empty(labels: Codes, filled: Flags) -> Codes:
+    """Labels renumbered to skip the clusters that are not `filled`."""
+    return labels if filled.all() else (np.cumsum(filled, dtype=np.int32) - 1)[labels]
 
 
 def by_size(labels: Array, weights: Floats) -> tuple[Codes, Indices]:

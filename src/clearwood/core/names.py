@@ -36,12 +36,20 @@ MODELS: dict[str, str] = {
     # clusters
     "kmeans": "clusters.kmeans.model:KMeansModel",
     "hierarchy": "clusters.hierarchical.model:HierarchyModel",
+    "medoids": "clusters.medoids:MedoidsModel",
+    "mixture": "clusters.mixture:MixtureModel",
+    "network": "clusters.networks.model:NetworkModel",
 }
 
 # What `clearwood cluster --method NAME` means. The command's options come from the learner's settings.
 CLUSTER_METHODS: dict[str, str] = {
     "kmeans": "clusters.kmeans.learner:KMeansClustering",
     "hierarchical": "clusters.hierarchical.learner:Hierarchical",
+    "kmedoids": "clusters.medoids:KMedoidsClustering",
+    "mixture": "clusters.mixture:MixtureClustering",
+    "som": "clusters.networks.som:MapClustering",
+    "gas": "clusters.networks.gas:GasClustering",
+    "growing-gas": "clusters.networks.gas:GrowingGasClustering",
 }
 
 # For each kind of model that can be exported, the function that lowers it to the expression form.

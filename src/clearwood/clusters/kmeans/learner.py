@@ -12,8 +12,7 @@ from clearwood.clusters.kmeans.lloyd import Run
 from clearwood.clusters.kmeans.model import KMeansModel, points_of
 from clearwood.clusters.kmeans.search import Search, best_start, quick_labels
 from clearwood.clusters.kmeans.sums import Sums
-from clearwood.clusters.learner import Clustering, count_setting
-from clearwood.clusters.silhouette import CountCurve, euclidean_matrix
+from clearwood.clusters.learner import LARGEST, Clustering, count_setting, without_empty
 from clearwood.core.arrays import Codes, Floats
 from clearwood.core.errors import DataError, SettingError
 from clearwood.core.settings import setting
@@ -59,18 +58,16 @@ class KMeansClustering(Clustering):
         if given is not None:
             run, labels = search.run_from(given, watch)
         else:
-            curve = None if self.n_clusters else self._curve(search, data)
-            run, labels = self._best_run(
-                search, curve.best if curve else self.n_clusters or 1, working, watch
-            )
+            random = self.random()
+            count, curve = self.choose_count(data, search.points, lambda *trial: quick_labels(*trial, random))
+            run, labels = self._best_run(search, count, working, watch)
         filled = run.sums.counts > 0
-        if not filled.all():
-            labels = (np.cumsum(filled, dtype=np.int32) - 1)[labels]
-        findings = self.findings(data, encoding, labels, curve)
-        if not run.converged:
-            findings["notes"] += (
-                f"The centres were still moving after max_iter={self.max_iter} iterations.",
-            )
+        notes = (
+            []
+            if run.converged
+            else [f"The centres were still moving after max_iter={self.max_iter} iterations."]
+        )
+        findings = self.findings(data, encoding, without_empty(labels, filled), curve, notes)
         return KMeansModel(
             **findings, centres=run.centres[filled], inertia=run.sums.inertia, n_iter=run.n_iter
         )
@@ -92,14 +89,10 @@ class KMeansClustering(Clustering):
             raise SettingError(
                 f"init has {len(table):,} centres but n_clusters is {self.n_clusters}. Make them agree."
             )
-        return encoding.matrix(table)
-
-    def _curve(self, search: Search, data: Dataset) -> CountCurve:
-        rows, random = self.trial_rows(data), self.random()
-        points, weights = search.points[rows], data.weights[rows]
-        return self.try_counts(
-            lambda count: quick_labels(points, weights, count, random), euclidean_matrix(points), weights
-        )
+        centres = encoding.matrix(table)
+        if np.abs(centres).max(initial=0) > LARGEST:
+            raise SettingError("init has numbers too large to square. Give centres among the rows.")
+        return centres
 
     def _best_run(
         self,

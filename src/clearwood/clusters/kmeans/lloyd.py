@@ -1,12 +1,10 @@
 """Lloyd's iteration: assign rows, add up, move the centres. It sees rows only through their sums."""
 
-import math
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from clearwood.clusters.kmeans.sums import Strays, Sums, next_centres
 from clearwood.core.arrays import Floats
-from clearwood.core.errors import DataError
 from clearwood.core.progress import progress
 
 
@@ -41,8 +39,6 @@ def lloyd(
 
     def assign(centres: Floats) -> tuple[Sums, Strays | None]:
         sums = rows.sums(centres)
-        if not math.isfinite(sums.inertia):
-            raise DataError("The numbers are too large to square. Divide them by a constant, or set `scale`.")
         if watch:
             watch(centres, sums)
         if sums.counts.all():

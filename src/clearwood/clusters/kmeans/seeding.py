@@ -56,7 +56,7 @@ class Seeder:
 
 
 @inner(inline=True, reorder=True)
-def _square(first: Floats, second: Floats) -> float:
+def square_distance(first: Floats, second: Floats) -> float:
     total = 0.0
     for column in range(len(first)):
         total += (first[column] - second[column]) * (first[column] - second[column])
@@ -67,7 +67,7 @@ def _square(first: Floats, second: Floats) -> float:
 def _measure_apart(centres: Floats, candidates: Floats, apart: Floats) -> None:
     for centre in range(len(centres)):
         for candidate in range(len(candidates)):
-            apart[centre, candidate] = _square(centres[centre], candidates[candidate])
+            apart[centre, candidate] = square_distance(centres[centre], candidates[candidate])
 
 
 @kernel(reorder=True)
@@ -87,7 +87,7 @@ def _try_candidates(
             square = squares[row]
             # A candidate twice as far from the row's centre as the row is cannot be nearer.
             if apart[np.uint32(owners[row]), candidate] < 4 * square:
-                square = min(square, _square(points[row], candidates[candidate]))
+                square = min(square, square_distance(points[row], candidates[candidate]))
             trials[row, candidate] = square
             costs[candidate] += weights[row] * square
 

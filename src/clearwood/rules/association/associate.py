@@ -20,6 +20,7 @@ from clearwood.rules.association.splitting import strongest_rules
 from clearwood.table.dataset import prepare
 from clearwood.table.frames import as_table
 
+USUAL_SUPPORT, FEWEST_ROWS = 0.05, 3
 # A set of n items splits into rules in about 2**n ways. This many are tried for each itemset allowed.
 SPLITS_PER_ITEMSET = 32
 
@@ -28,7 +29,12 @@ SPLITS_PER_ITEMSET = 32
 class Mining:
     """The settings of `associate`."""
 
-    min_support: float = setting(0.05, "The least share of rows that must hold an itemset.", above=0, at_most=1)
+    min_support: float | None = setting(
+        None,
+        "The least share of rows that must hold an itemset; by default 5%, and at least 3 rows.",
+        above=0,
+        at_most=1,
+    )
     min_confidence: float = setting(
         0.6, "The least share of an antecedent's rows that must hold the consequent.", at_least=0, at_most=1
     )
@@ -37,8 +43,12 @@ class Mining:
     max_itemsets: int = setting(
         1_000_000, "Beyond this many itemsets, the longest are left out.", at_least=1, at_most=100_000_000
     )
-    max_rules: int = setting(1_000_000, "Beyond this many rules, those of least lift are left out.", at_least=1)
-    n_bins: int = setting(3, "Ranges of equal size that each numeric column is cut into.", at_least=2, at_most=1000)
+    max_rules: int = setting(
+        1_000_000, "Beyond this many rules, those of least lift are left out.", at_least=1
+    )
+    n_bins: int = setting(
+        3, "Ranges of equal size that each numeric column is cut into.", at_least=2, at_most=1000
+    )
     basket: str | None = setting(None, "For a table with one row per item, the column that names the basket.")
     item: str | None = setting(None, "For such a table, the column that names the item.")
     n_jobs: int | None = setting(None, "Threads to use; all cores by default.")
@@ -48,20 +58,29 @@ class Mining:
         with thread_limit(self.n_jobs):
             items, n_rows, notes = self._items(data)
             itemsets, caps = self._itemsets(items, self._min_count(n_rows))
-            splits, n_rules = strongest_rules(itemsets, n_rows, self.min_confidence, self.min_lift, self.max_rules)
+            splits, n_rules = strongest_rules(
+                itemsets, n_rows, self.min_confidence, self.min_lift, self.max_rules
+            )
         if n_rules > len(splits):
-            caps.append(f"Capped: only the {len(splits):,} rules of highest lift are kept. Raise max_rules for more.")
+            caps.append(
+                f"Capped: only the {len(splits):,} rules of highest lift are kept. Raise max_rules for more."
+            )
         schema, conditions = items.schema, items.conditions
         names = tuple(schema.names[c.column] if items.by_name else c.text(schema) for c in conditions)
-        thresholds = self.min_support, self.min_confidence
-        return Associations(schema, conditions, names, n_rows, itemsets, splits, n_rules, *thresholds, tuple(caps), notes)
+        thresholds = self._min_support(n_rows), self.min_confidence
+        return Associations(
+            schema, conditions, names, n_rows, itemsets, splits, n_rules, *thresholds, tuple(caps), notes
+        )
+
+    def _min_support(self, n_rows: int) -> float:
+        return self.min_support or min(max(USUAL_SUPPORT, FEWEST_ROWS / n_rows), 1)
 
     def _min_count(self, n_rows: int) -> int:
         """The fewest rows whose share, as it would be reported, reaches `min_support`."""
         if not n_rows:
             raise DataError("There are no rows or baskets to search.")
-        count = max(math.floor(self.min_support * n_rows), 1)
-        return count + (count / n_rows < self.min_support)
+        count = max(math.floor(self._min_support(n_rows) * n_rows), 1)
+        return count + (count / n_rows < self._min_support(n_rows))
 
     def _items(self, data: Any) -> tuple[Items, int, tuple[str, ...]]:
         """The frequent items, the number of rows, and notes."""
@@ -80,7 +99,11 @@ class Mining:
         notes = [f"Set aside {name} ({why})." for name, why in prepared.signature.set_aside.items()]
         if (prepared.weights != 1).any():
             notes.append("Row weights are not used: each row counts once.")
-        return table_items(prepared.table, self._min_count(len(prepared)), self.n_bins), len(prepared), tuple(notes)
+        return (
+            table_items(prepared.table, self._min_count(len(prepared)), self.n_bins),
+            len(prepared),
+            tuple(notes),
+        )
 
     def _itemsets(self, items: Items, min_count: int) -> tuple[Itemsets, list[str]]:
         """Every frequent itemset, or else every one up to the greatest length that stays within the cap."""

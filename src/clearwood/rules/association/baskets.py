@@ -69,7 +69,9 @@ class Baskets(NamedTuple):
         separator = separator or max((" ", *SEPARATORS), key=lambda mark: mark != " " and text.count(mark))
         if len(separator) != 1:
             raise SettingError(f"The separator must be one character, not {separator!r}.")
-        lines = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
+        lines = csv.reader(
+            io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
+        )
         try:
             return cls.of(filter(None, lines))
         except csv.Error as error:
@@ -107,7 +109,9 @@ def _coded(table: Table, name: str) -> tuple[list[str], Indices]:
         return cells.names, cells.codes
     values = table.values(name)
     distinct = np.unique(values[~np.isnan(values)])
-    return [column.text(value) for value in distinct], np.where(np.isnan(values), -1, distinct.searchsorted(values))
+    return [column.text(value) for value in distinct], np.where(
+        np.isnan(values), -1, distinct.searchsorted(values)
+    )
 
 
 def _distinct_pairs(firsts: Indices, seconds: Indices, n_seconds: int) -> tuple[Indices, Indices]:

@@ -99,7 +99,12 @@ def _column_items(
 def _ranges(index: int, column: Column, known: Floats, n_bins: int) -> list[Condition]:
     """Ranges of about equal numbers of rows, or single values where there are few."""
     values, counts = np.unique(known, return_counts=True)
-    if len(values) <= FEW_VALUES and column.kind == "numeric" and (values % 1 == 0).all() and (abs(values) < 2**53).all():
+    if (
+        len(values) <= FEW_VALUES
+        and column.kind == "numeric"
+        and (values % 1 == 0).all()
+        and (abs(values) < 2**53).all()
+    ):
         return [Condition(index, values=(int(value),)) for value in values]
     if len(values) < 2:
         return []

@@ -144,5 +144,10 @@ def _extend(bits: Bits, min_count: int, too_long: int, prefixes: Bits, stack: In
 
 @inner
 def _note(found: Indices, size: int, parent: int, item: int, count: int, length: int) -> int:
-    found[size, PARENT], found[size, ITEM], found[size, COUNT], found[size, LENGTH] = parent, item, count, length
+    found[size, PARENT], found[size, ITEM], found[size, COUNT], found[size, LENGTH] = (
+        parent,
+        item,
+        count,
+        length,
+    )
     return size + 1

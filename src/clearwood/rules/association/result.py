@@ -72,7 +72,9 @@ class Associations(Displayed):
     def first_itemsets(self, most: int) -> list[Itemset]:
         order = np.lexsort((self.tree.lengths, -self.tree.counts))[:most]
         counts = self.tree.counts[order]
-        return list(map(Itemset, self._named(order).tolist(), (counts / self.n_rows).tolist(), counts.tolist()))
+        return list(
+            map(Itemset, self._named(order).tolist(), (counts / self.n_rows).tolist(), counts.tolist())
+        )
 
     def to_pandas(self) -> Any:
         """The rules as a frame, with the fields of `AssociationRule` as its columns."""
@@ -82,7 +84,13 @@ class Associations(Displayed):
 
     def rules_text(self, most: int = SHOWN) -> str:
         lines = [
-            [f"{rule.lift:.2f}", percent(rule.confidence), percent(rule.support), f"{rule.rows:,}", rule_text(rule)]
+            [
+                f"{rule.lift:.2f}",
+                percent(rule.confidence),
+                percent(rule.support),
+                f"{rule.rows:,}",
+                rule_text(rule),
+            ]
             for rule in self.first_rules(most)
         ]
         if not lines:
@@ -90,7 +98,9 @@ class Associations(Displayed):
         return self._report(["lift", "confidence", "support", "rows", "rule"], lines, len(self.splits))
 
     def itemsets_text(self, most: int = SHOWN) -> str:
-        lines = [[percent(s.support), f"{s.rows:,}", " and ".join(s.items)] for s in self.first_itemsets(most)]
+        lines = [
+            [percent(s.support), f"{s.rows:,}", " and ".join(s.items)] for s in self.first_itemsets(most)
+        ]
         return self._report(["support", "rows", "itemset"], lines, len(self.tree))
 
     def __str__(self) -> str:
@@ -99,7 +109,7 @@ class Associations(Displayed):
     def _heading(self) -> str:
         found = (
             f"{counted(self.n_rows, 'row')} hold {counted(len(self.tree), 'itemset')} of support "
-            f"{100 * self.min_support:g}% or more, and {counted(self.n_rules, 'rule')} of confidence "
+            f"{100 * self.min_support:.3g}% or more, and {counted(self.n_rules, 'rule')} of confidence "
             f"{100 * self.min_confidence:g}% or more."
         )
         return "\n".join([found, *self.caps])

@@ -33,7 +33,9 @@ def strongest_rules(
     """
     tree = _Tree(itemsets.parents, itemsets.items, itemsets.counts, itemsets.lengths, *itemsets.children)
     splits_before = np.concatenate([[0], np.cumsum(1 << itemsets.lengths)])
-    edges = np.unique([*splits_before.searchsorted(np.arange(0, splits_before[-1], SPLITS_PER_TASK)), len(itemsets)])
+    edges = np.unique(
+        [*splits_before.searchsorted(np.arange(0, splits_before[-1], SPLITS_PER_TASK)), len(itemsets)]
+    )
     longest, weakest_kept = int(itemsets.lengths.max(initial=0)), 0.0
 
     def split(task: int) -> tuple[Indices, int]:
@@ -69,7 +71,9 @@ def _ranked(rules: Indices, itemsets: Itemsets, n_rows: int, most: int) -> Indic
         contenders = lift >= np.partition(lift, -most)[-most]
         rules, lift = rules[contenders], lift[contenders]
     counts, whole = itemsets.counts, rules[:, WHOLE]
-    ties = ((n_rows - counts[whole]) * 64 + itemsets.lengths[whole]) * (n_rows + 1.0) + counts[rules[:, ANTECEDENT]]
+    ties = ((n_rows - counts[whole]) * 64 + itemsets.lengths[whole]) * (n_rows + 1.0) + counts[
+        rules[:, ANTECEDENT]
+    ]
     return rules[np.lexsort((ties, -lift))[:most]]
 
 
@@ -94,7 +98,11 @@ def _split(
             antecedent, consequent = subsets[mask], subsets[everything - mask]
             if count / tree.counts[antecedent] >= min_confidence:
                 lift = count * n_rows / (tree.counts[antecedent] * tree.counts[consequent])
-                rules[n_kept, WHOLE], rules[n_kept, ANTECEDENT], rules[n_kept, CONSEQUENT] = whole, antecedent, consequent
+                rules[n_kept, WHOLE], rules[n_kept, ANTECEDENT], rules[n_kept, CONSEQUENT] = (
+                    whole,
+                    antecedent,
+                    consequent,
+                )
                 n_found += lift >= min_lift
                 n_kept += lift >= min_lift and lift >= weakest_kept
     return n_kept, n_found
