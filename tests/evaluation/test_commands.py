@@ -1,0 +1,128 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from clearwood.core.names import LEARNERS, learner_classes
+from clearwood.core.settings import settings_of
+from clearwood.evaluation.plan import Plan
+from clearwood.table.reading.options import ReadOptions
+
+QUICK = ("--search", "greedy")
+
+
+@pytest.fixture
+def csv(tmp_path):
+    def write(name="table.csv", **columns):
+        pd.DataFrame(columns).to_csv(tmp_path / name, index=False)
+        return tmp_path / name
+
+    return write
+
+
+def test_fit_prints_the_model_and_then_its_held_out_score(cli):
+    status, out, _ = cli("fit", "example:loans", *QUICK, "--costs", "default:repaid=5")
+    assert status == 0
+    assert out.index("debt_ratio") < out.index("Held-out accuracy") < out.index("expected cost")
+
+
+def test_fit_and_evaluate_agree(cli):
+    words = ("example:loans", *QUICK, "--folds", 3, "--json")
+    fitted, evaluated = (json.loads(cli(command, *words).out) for command in ("fit", "evaluate"))
+    assert fitted["score"] == evaluated["score"] > fitted["baseline"] == evaluated["baseline"]
+    assert json.loads(cli("fit", *words, "--no-score").out)["evaluation"] is None
+
+
+@pytest.mark.parametrize("y", ["ab", "a" * 30])
+def test_fit_still_saves_a_model_that_cannot_be_scored(cli, csv, tmp_path, y):
+    status, _, err = cli(
+        "fit", csv(x=range(len(y)), y=list(y)), "--target", "y", "--out", tmp_path / "m.json"
+    )
+    assert (status, "no held-out score" in err, (tmp_path / "m.json").exists()) == (0, True, True)
+
+
+def test_fit_refuses_a_bad_destination_before_fitting(cli, csv, tmp_path):
+    table = csv(x=range(20), y=list("ab" * 10))
+    for out in (tmp_path / "absent" / "m.json", tmp_path, table):
+        status, printed, err = cli("fit", table, "--target", "y", "--out", out)
+        assert (status, printed) == (2, "")
+        assert "Cannot write" in err
+
+
+def test_fit_points_out_a_leak_and_a_model_of_one_class(cli, csv):
+    y = np.where(np.random.default_rng(0).random(300) < 0.1, "fraud", "fine")
+    table = csv(x=np.arange(300) % 7, refunded=y == "fraud", y=y)
+    assert "leak: the column 'refunded'" in cli("fit", table, "--target", "y").err
+    err = cli("fit", table, "--target", "y", "--ignore", "refunded").err
+    assert "leak" not in err
+    assert all(words in err for words in ("only one class", "--costs", "--class-weight"))
+
+
+def test_fit_tunes(cli):
+    found = json.loads(cli("fit", "example:loans", *QUICK, "--tune", "max-depth=1,4", "--json").out)
+    assert found["settings"]["max_depth"] == "4"
+    assert found["evaluation"]["chosen"][0] == {"max_depth": 4}
+
+
+def test_evaluate_writes_out_of_fold_predictions(cli, tmp_path):
+    out = cli("evaluate", "example:loans", *QUICK, "--predictions", tmp_path / "p.csv", "--json").out
+    rows = pd.read_csv(tmp_path / "p.csv")
+    assert rows.row.tolist() == list(range(1, 3001))
+    assert (rows.actual == rows.prediction).mean() == pytest.approx(json.loads(out)["score"])
+
+
+def test_evaluate_takes_a_test_file_or_a_saved_model(cli, csv, tmp_path):
+    train = csv(colour=["red", "blue"] * 20, y=["a", "b"] * 20)
+    test = csv("test.csv", y=["a", "b", "b", "a"], colour=["red", "blue", "red", "teal"])
+    cli("fit", train, "--target", "y", "--out", tmp_path / "m.json")
+    saved = json.loads(cli("evaluate", tmp_path / "m.json", test, "--json").out)
+    assert saved["new_categories"] == {"colour": {"teal": 1}}
+    assert (
+        saved["score"]
+        == json.loads(cli("evaluate", train, "--target", "y", "--test", test, "--json").out)["score"]
+    )
+    assert "leaf 2" in cli("evaluate", tmp_path / "m.json", test).out
+    assert cli("evaluate", tmp_path / "m.json", test, "--folds", 3).status == 2
+
+
+def test_compare_takes_scikit_learn_estimators_by_name(cli):
+    out = cli(
+        "compare", "example:tennis", "--learners", "tree,sklearn:GaussianNB", "--folds", 2, "--json"
+    ).out
+    assert {row["name"] for row in json.loads(out)["standings"]} == {"tree", "sklearn:GaussianNB", "baseline"}
+
+
+@pytest.mark.parametrize(
+    ("words", "shown"),
+    [
+        ((), "against rows"),
+        (("--by", "size"), "<- chosen"),
+        (("--by", "roc"), "true positive rate"),
+        (("--by", "max-depth", "--values", "1,none"), "None"),
+    ],
+)
+def test_curves_print(cli, words, shown):
+    assert shown in cli("curve", "example:loans", *QUICK, "--folds", 2, *words).out
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_no_learner_hides_a_shared_option(name):
+    own = {
+        s.name for owner in learner_classes(name).values() for s in settings_of(owner) if not s.python_only
+    }
+    taken = {s.name for owner in (Plan, ReadOptions) for s in settings_of(owner) if not s.python_only}
+    assert not own & {*taken, "target", "task", "out", "tune", "by", "values", "predictions", "model", "data"}
+
+
+def test_fit_imports_no_heavy_library_that_it_does_not_need(csv):
+    table = csv(x=range(40), y=list("ab" * 20))
+    script = (
+        f"import sys; from clearwood.cli.main import main; main(['fit', {str(table)!r}, '--target', 'y']); "
+        "print(sorted({'sklearn', 'scipy.stats', 'matplotlib'} & set(sys.modules)))"
+    )
+    out = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert "Held-out" in out
+    assert out.endswith("[]\n")

@@ -1,0 +1,85 @@
+import numpy as np
+import pytest
+from scipy.stats import binomtest
+from sklearn import metrics
+from sklearn.calibration import calibration_curve
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
+
+from clearwood import TreeClassifier, evaluate
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("learner", [LogisticRegression(), TreeClassifier(search="greedy", max_depth=3)])
+def test_class_figures_equal_scikit_learns(noisy, learner, n_classes, weighted):
+    X, y = noisy(240, n_classes)
+    folds, weights = np.arange(240) % 4, np.arange(240) % 5 + 1.0 if weighted else np.ones(240)
+    result = evaluate(learner, X, y, folds=folds, sample_weight=weights, predictions=True)
+    same = {"cv": PredefinedSplit(folds), "params": {"sample_weight": weights}}
+    predicted = cross_val_predict(learner, X, y, **same)
+    chances = cross_val_predict(learner, X, y, method="predict_proba", **same)
+    assert result.predictions.predicted.tolist() == predicted.tolist()
+
+    given = {"sample_weight": weights}
+    ranked = chances[:, 1] if n_classes == 2 else chances
+    expected = {
+        "accuracy": metrics.accuracy_score(y, predicted, **given),
+        "balanced_accuracy": metrics.balanced_accuracy_score(y, predicted, **given),
+        "auc": metrics.roc_auc_score(y, ranked, multi_class="ovr", **given),
+        "log_loss": metrics.log_loss(y, chances, **given),
+    }
+    assert {name: result.metrics[name] for name in expected} == pytest.approx(expected)
+    assert result.baseline == pytest.approx(np.bincount(y, weights).max() / weights.sum())
+    assert result.confusion == pytest.approx(metrics.confusion_matrix(y, predicted, **given))
+    per_class = [(c.precision or 0, c.recall, c.f1, c.rows) for c in result.per_class]
+    theirs = metrics.precision_recall_fscore_support(y, predicted, zero_division=0, **given)
+    assert np.transpose(per_class) == pytest.approx(np.array(theirs))
+
+
+def test_calibration_roc_and_interval_equal_the_references(noisy):
+    X, y = noisy(150)
+    result = evaluate(LogisticRegression(), X, y, folds=3, predictions=True)
+    chances = result.predictions.probabilities[:, 1]
+    bins = [(part.observed, part.predicted) for part in result.calibration]
+    assert np.transpose(bins) == pytest.approx(np.array(calibration_curve(y, chances, n_bins=10)))
+    [line] = result.roc
+    theirs = np.array(metrics.roc_curve(y, chances, drop_intermediate=False))[:, 1:]
+    assert np.array([line.false_positive_rates, line.true_positive_rates, line.thresholds]) == pytest.approx(
+        theirs
+    )
+    wilson = binomtest(round(150 * result.score), 150).proportion_ci(method="wilson")
+    assert result.interval == pytest.approx(tuple(wilson))
+
+
+def test_number_figures_equal_scikit_learns(noisy):
+    X, _ = noisy()
+    y, folds = 3 * X[:, 0] + X[:, 1] ** 2, np.arange(200) % 5
+    result = evaluate(Ridge(), X, y, folds=folds)
+    predicted = cross_val_predict(Ridge(), X, y, cv=PredefinedSplit(folds))
+    functions = {
+        "r2": metrics.r2_score,
+        "rmse": metrics.root_mean_squared_error,
+        "mae": metrics.mean_absolute_error,
+    }
+    assert result.metrics == pytest.approx({name: f(y, predicted) for name, f in functions.items()})
+    mean = np.full(200, y.mean())
+    assert result.baseline_metrics == pytest.approx({name: f(y, mean) for name, f in functions.items()})
+    assert result.interval[0] < result.score < result.interval[1]
+
+
+def test_repeats_do_not_narrow_the_interval_or_multiply_the_counts(noisy):
+    once, often = (evaluate(LogisticRegression(), *noisy(), folds=3, repeats=n) for n in (1, 4))
+    assert np.ptp(often.interval) == pytest.approx(np.ptp(once.interval), rel=0.1)
+    assert often.confusion.sum() == pytest.approx(200)
+
+
+@pytest.mark.parametrize("learner", [LogisticRegression(), TreeClassifier(search="greedy")])
+def test_expected_cost_stands_beside_the_cheapest_constant(noisy, learner):
+    X, y = noisy()
+    result = evaluate(learner, X, y, folds=3, costs={(1, 0): 6})
+    (_, alarms), (misses, _) = result.confusion
+    assert result.metrics["cost"] == pytest.approx((alarms + 6 * misses) / 200)
+    assert alarms > misses
+    assert result.baseline_metrics["cost"] == pytest.approx(np.mean(y == 0))
+    assert result.baseline == pytest.approx(np.mean(y == 0))
