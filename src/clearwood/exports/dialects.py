@@ -41,6 +41,11 @@ class Dialect:
     def text(self, text: str) -> str:
         return _quoted(text, "'")
 
+    def among(self, name: str, values: list[str], negated: bool) -> str:
+        if len(values) == 1:
+            return f"{name} {'<>' if negated else '='} {values[0]}"
+        return f"{name} {'NOT IN' if negated else 'IN'} ({', '.join(values)})"
+
     def bound(self, number: float) -> str:
         """A number to compare a double with."""
         return level_text(number) if _is_short(number) else self.double(number)
@@ -51,6 +56,13 @@ class Dialect:
 
 
 class DuckDB(Dialect):
+    def among(self, name: str, values: list[str], negated: bool) -> str:
+        """DuckDB turns a longer IN into a join, which shuffles the rows."""
+        if len(values) <= 4:
+            return super().among(name, values, negated)
+        place = f"list_position([{', '.join(values)}], {name})"
+        return f"({name} IS NOT NULL AND {place} IS NULL)" if negated else f"{place} > 0"
+
     def double(self, number: float) -> str:
         text = level_text(number)
         return text if "e" in text else f"{text}e0"  # without an exponent it would be a DECIMAL

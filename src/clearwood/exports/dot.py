@@ -24,6 +24,7 @@ from clearwood.table.schema import level_text
 from clearwood.trees.model import TreeModel
 from clearwood.trees.text import MARK, branch_text, leaf_text
 
+EDGE_WIDTH = 28
 LABEL_WIDTH = 40
 FORMULA_WIDTH = 100
 # Older releases of Graphviz refuse a longer string, but take strings joined by +.
@@ -37,9 +38,9 @@ def to_dot(model: Model) -> str:
     else:
         statements = list(_Flow(Program(model)).statements())
     look = [
-        'graph [fontname="Helvetica"]',
+        'graph [fontname="Helvetica", nodesep=0.5]',
         'node [shape=box, fontname="Helvetica"]',
-        'edge [fontname="Helvetica"]',
+        'edge [fontname="Helvetica", fontsize=11, color=gray60]',
     ]
     return "digraph model {\n" + "".join(f"  {statement};\n" for statement in look + statements) + "}\n"
 
@@ -58,7 +59,7 @@ def _tree(tree: TreeModel) -> Iterator[str]:
             words, marked = branch_text(tree, node)
             is_marked |= marked
             width = 1 + 5 * tree.weights[node] / tree.weights[0]
-            yield f"n{nodes.parent[node]} -> n{node} [label={_label(words)}, penwidth={width:.2f}, color=gray60]"
+            yield f"n{nodes.parent[node]} -> n{node} [label={_label(words, width=EDGE_WIDTH)}, penwidth={width:.2f}]"
     footnotes += [f"{MARK} A missing value or a new category goes this way."] * is_marked
     footnotes += ["A row with a missing value or a new category goes down every branch."] * tree.splits_rows
     yield f"label={_label(*footnotes, width=FORMULA_WIDTH)}"
@@ -86,7 +87,7 @@ class _Flow:
             lines = [f"{name} =", *self._lines(value)]
             style = f", {ANSWER}" if name in program.outputs else ""
             yield f"{box} [label={_label(*lines, width=FORMULA_WIDTH, flush_left=True)}{style}]"
-            yield from (f"{ids[need]} -> {box} [color=gray60]" for need in needs(value))
+            yield from (f"{ids[need]} -> {box}" for need in needs(value))
 
     def _lines(self, value: Expression) -> list[str]:
         if isinstance(value, Operation) and value.operator == "+":
@@ -140,6 +141,6 @@ def _label(*lines: str, width: int = LABEL_WIDTH, flush_left: bool = False) -> s
         row for line in lines for row in textwrap.wrap(one_line(line), width, break_on_hyphens=False) or [""]
     ]
     end = "\\l" if flush_left else "\\n"
-    escaped = [row.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") + end for row in rows]
+    escaped = ["  " + row.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") + "  " + end for row in rows]
     step = MAX_STRING // width
     return " + ".join(f'"{"".join(escaped[start : start + step])}"' for start in range(0, len(escaped), step))

@@ -183,7 +183,8 @@ class _Printer:
         name = self.names[test.column]
         known = self._known_test(name, test)
         if isinstance(known, str):
-            return f"({known} OR {name} IS NULL)" if test.gaps else known
+            either = f"({known})" if test.size > 1 and " AND " in known else known
+            return f"({either} OR {name} IS NULL)" if test.gaps else known
         if known == test.gaps:
             return self._constant(known)
         return f"{name} IS NOT NULL" if known else f"{name} IS NULL"
@@ -207,9 +208,7 @@ class _Printer:
             levels = [self.dialect.bound(float(column.levels[code])) for code in codes]
         else:
             levels = [self.dialect.text(level_text(column.levels[code])) for code in codes]
-        if len(levels) == 1:
-            return f"{name} {'<>' if negated else '='} {levels[0]}"
-        return f"{name} {'NOT IN' if negated else 'IN'} ({', '.join(levels)})"
+        return self.dialect.among(name, levels, negated)
 
 
 def _case(subject: str, branches: Sequence[tuple[str, str]], otherwise: str) -> str:

@@ -24,6 +24,8 @@ from clearwood.trees.nodes import EVERY_BRANCH
 FLAT_LEAVES = 16
 # SQLite's parser gives up a few levels beyond this.
 MAX_NESTING = 8
+# A deep path's product is named in stages, so that its leaves do not each repeat it.
+MAX_FACTORS = 12
 
 
 def lower_tree(tree: TreeModel) -> Lowered:
@@ -116,6 +118,8 @@ def _blend(tree: TreeModel) -> list[Named]:
     terms = []
     for node, _ in nodes.walk():
         paths[node] = (*paths[nodes.parent[node]], _branch_share(tree, node)) if node else ()
+        if len(paths[node]) == MAX_FACTORS:
+            paths[node] = (Named(f"share_of_node_{node}", product(*paths[node])),)
         if nodes.is_leaf[node]:
             share = named(f"share_of_leaf_{tree.leaf_numbers[node]}", product(*paths[node]))
             terms.append([product(share, value) for value in tree.values[node].tolist()])
