@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from clearwood.exports.export import export as export
     from clearwood.model.file import load as load
     from clearwood.rules.association.associate import associate as associate
+    from clearwood.rules.from_tree import to_rules as to_rules
     from clearwood.table.examples import example as example
     from clearwood.table.reading.read import read as read
     from clearwood.table.schema import Schema as Schema
@@ -72,6 +73,7 @@ _MODULES = {
     "exports.export": ["export"],
     "model.file": ["load"],
     "rules.association.associate": ["associate"],
+    "rules.from_tree": ["to_rules"],
     "table.examples": ["example"],
     "table.reading.read": ["read"],
     "table.schema": ["Schema"],

@@ -12,11 +12,16 @@ from clearwood.model.file import load
 
 def declare(parser: argparse.ArgumentParser, words: Sequence[str]) -> None:
     parser.add_argument("model", metavar="MODEL.json", help="A saved model.")
+    parser.add_argument("--rules", action="store_true", help="Show a tree as its equivalent rules.")
     add_json(parser)
 
 
 def run(options: argparse.Namespace) -> None:
     model = load(options.model)
+    if options.rules:
+        from clearwood.rules.from_tree import to_rules
+
+        model = to_rules(model)
     if options.json:
         print_json(model_summary(model))
     else:

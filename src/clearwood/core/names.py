@@ -30,6 +30,10 @@ MODELS: dict[str, str] = {
     # classic trees
     "model-tree": "trees.linear_leaves.model:LinearLeavesModel",
     # rules and ensembles
+    "rules": "rules.model:RuleListModel",
+    "boosted": "ensembles.boosted:BoostedModel",
+    "bagged": "ensembles.bagged:BaggedModel",
+    "voting": "ensembles.voted:VotingModel",
     # additive models and networks
     # neighbours
     "neighbors": "neighbors.model:NeighborsModel",

@@ -1,0 +1,1 @@
+"""Ordered rules for a target, and association rules."""
