@@ -1,7 +1,8 @@
 """The reasons behind predictions, held by column so that a million rows cost little."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,38 @@ from clearwood.model.display import Displayed
 from clearwood.model.wording import text_table
 
 SHOWN_ROWS = 20
+PAGE_ROWS = 256
+
+
+class LazyTexts(Sequence[str]):
+    """A text per row, written only when it is read. `write` gives the texts of a run of rows."""
+
+    def __init__(self, n_rows: int, write: Callable[[slice], list[str]]) -> None:
+        self._n_rows, self._write = n_rows, write
+        self._page: tuple[int, list[str]] = (-1, [])
+
+    def __len__(self) -> int:
+        return self._n_rows
+
+    def __getitem__(self, row: Any) -> Any:
+        number, place = divmod(range(self._n_rows)[row], PAGE_ROWS)
+        page = self._page
+        if page[0] != number:
+            page = self._page = number, self._write(slice(number * PAGE_ROWS, (number + 1) * PAGE_ROWS))
+        return page[1][place]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._all)
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
+        return np.array(self._all, object)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (self._all,)
+
+    @cached_property
+    def _all(self) -> list[str]:
+        return self._write(slice(0, self._n_rows))
 
 
 @dataclass(frozen=True)
@@ -19,6 +52,11 @@ class Coded:
 
     codes: Array
     values: Sequence[Any] | Array
+
+    @classmethod
+    def lazily(cls, n_rows: int, write: Callable[[slice], list[str]]) -> "Coded":
+        """A column of text that differs from row to row, and costs nothing until it is read."""
+        return cls(np.arange(n_rows, dtype=np.int32), LazyTexts(n_rows, write))
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -57,9 +95,10 @@ class Explanation(Displayed):
         import pyarrow as pa
 
         def arrow(column: Array | Coded) -> Any:
-            return (
-                pa.array(column.values).take(column.codes) if isinstance(column, Coded) else pa.array(column)
-            )
+            if not isinstance(column, Coded):
+                return pa.array(column)
+            values = column.values
+            return pa.array(list(values) if isinstance(values, LazyTexts) else values).take(column.codes)
 
         return pa.table({name: arrow(column) for name, column in self.columns.items()})
 
