@@ -19,6 +19,11 @@ LEARNERS: dict[str, Learners] = {
     # classic trees
     # rules and ensembles
     # additive models and networks
+    "bayes": Learners("bayes.learner:NaiveBayes"),
+    "linear": Learners("linear.learners:LinearClassification", "linear.learners:LinearRegression"),
+    "lda": Learners("linear.borrowed:Discriminant"),
+    "svm": Learners("linear.borrowed:SupportVectorClassification", "linear.borrowed:SupportVectorRegression"),
+    "network": Learners("neural.learners:NetworkClassification", "neural.learners:NetworkRegression"),
     # neighbours
     "knn": Learners("neighbors.learners:NeighborsClassification", "neighbors.learners:NeighborsRegression"),
 }
@@ -35,6 +40,11 @@ MODELS: dict[str, str] = {
     "bagged": "ensembles.bagged:BaggedModel",
     "voting": "ensembles.voted:VotingModel",
     # additive models and networks
+    "bayes": "bayes.model:BayesModel",
+    "linear": "linear.model:LinearModel",
+    "kernel_svm": "linear.kernel_model:KernelModel",
+    "network": "neural.model:NetworkModel",
+    "intervals": "model.intervals:IntervalModel",
     # neighbours
     "neighbors": "neighbors.model:NeighborsModel",
     # clusters

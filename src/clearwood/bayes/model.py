@@ -1,0 +1,105 @@
+"""The naive Bayes model."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from clearwood.bayes.nomogram import Nomogram, column_spans, nomogram_of
+from clearwood.bayes.tallies import Counts, Normals, Tallies
+from clearwood.bayes.text import likelihood_text
+from clearwood.core.arrays import Floats, Indices
+from clearwood.model.additive import AdditiveModel
+from clearwood.model.base import require
+from clearwood.model.scorecard import Scorecard
+from clearwood.model.terms import Bell, Intervals, Levels
+
+# Stands for ln 0, which neither JSON nor SQL can hold. Its exponential is exactly 0.
+LOG_ZERO = -1e5
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class BayesModel(AdditiveModel):
+    """A class's total is ln P(class) plus ln P(value | class) for each column whose value is known.
+
+    `card` holds those logs, worked out from the tallies. Each count first gains `alpha`, and its value's
+    share of `m`. Each variance gains `var_smoothing` times its column's.
+    """
+
+    kind: ClassVar[str] = "bayes"
+
+    tallies: Tallies
+    alpha: float = 0.0
+    m: float = 0.0
+    var_smoothing: float = 1e-9
+
+    @cached_property
+    def card(self) -> Scorecard:
+        present = np.flatnonzero(self.tallies.classes)
+        terms = [
+            *(self._table_term(counted, present) for counted in self.tallies.counted),
+            *(self._bell(normal, present) for normal in self.tallies.normal),
+        ]
+        priors = self.tallies.classes[present] / self.tallies.classes.sum()
+        return Scorecard.of(np.log(priors), filter(None, terms) if len(present) > 1 else (), present)
+
+    @cached_property
+    def normals(self) -> dict[int, Normals]:
+        """The sums of each column that has normal densities."""
+        return {normal.column: normal for normal in self.tallies.normal}
+
+    def nomogram(self, label: Any = None, row: Any = None) -> Nomogram:
+        """The points for one class against the rest; by default the rarest class. `row` marks one row."""
+        return nomogram_of(self, label, row)
+
+    def importances(self) -> Floats:
+        """The span of each column's points, averaged over the classes by their priors, as a share of all."""
+        spans = np.zeros(len(self.schema))
+        spans[list(self.used)] = column_spans(self) @ np.exp(self.card.base)
+        return spans / (spans.sum() or 1.0)
+
+    def describe(self) -> str:
+        two_counted_classes = len(self.card.classes) == 2 and not self.card.bells
+        return str(self.nomogram()) if two_counted_classes else likelihood_text(self)
+
+    def check(self) -> None:
+        require(self.classes, "naive Bayes has no classes")
+        settings = (self.alpha, self.m, self.var_smoothing)
+        require(all(0 <= value < math.inf for value in settings), "the smoothing is impossible")
+        self.tallies.check(self.schema, len(self.classes))
+        with np.errstate(all="ignore"):
+            self.card.check(self.schema, len(self.classes))
+
+    def _table_term(self, counted: Counts, present: Indices) -> Intervals | Levels | None:
+        counts = counted.counts[:, present]
+        seen = np.flatnonzero(counts.any(axis=1))
+        if len(seen) < 2:
+            return None
+        counts = counts[seen] if counted.cuts is None else counts
+        overall = counts.sum(axis=1, keepdims=True) / counts.sum()
+        smoothed = counts + (self.alpha + self.m * overall)
+        # A class that never had a value in this column takes the shares of all classes together.
+        smoothed = np.where(smoothed.any(axis=0), smoothed, overall)
+        with np.errstate(divide="ignore"):
+            logs = np.maximum(np.log(smoothed / smoothed.sum(axis=0)), LOG_ZERO)
+        gap = np.zeros(len(present))
+        if counted.cuts is None:
+            return Levels(counted.column, seen, logs, gap)
+        return Intervals(counted.column, counted.cuts, logs, gap)
+
+    def _bell(self, normal: Normals, present: Indices) -> Bell | None:
+        known, means, squares = normal.known[present], normal.means[present], normal.squares[present]
+        if not (normal.high > normal.low and known.any()):
+            return None
+        mean = known @ means / known.sum()
+        variance = (squares.sum() + known @ (means - mean) ** 2) / known.sum()
+        variances = np.where(known > 0, squares / np.where(known > 0, known, 1), variance)
+        deviations = np.sqrt(variances + self.var_smoothing * variance)
+        # A class whose values are all alike still needs a width.
+        deviations = np.where(deviations > 0, deviations, normal.high - normal.low)
+        heights = -np.log(deviations) - math.log(2 * math.pi) / 2
+        return Bell(
+            normal.column, heights, np.where(known > 0, means, mean), deviations, np.zeros(len(present))
+        )

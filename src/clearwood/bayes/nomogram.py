@@ -1,0 +1,209 @@
+"""The nomogram of naive Bayes (Možina and others, 2004): one class against the rest, as points."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from clearwood.core.arrays import Flags, Floats
+from clearwood.core.errors import DataError
+from clearwood.model.display import Displayed
+from clearwood.model.terms import Bell, case_texts, value_texts
+from clearwood.model.wording import one_line, percent, text_table
+from clearwood.table.schema import Level, level_text
+
+if TYPE_CHECKING:
+    from clearwood.bayes.model import BayesModel
+
+BELL_TICKS = 7
+SCALE_PROBABILITIES = (0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99)
+# Counted points beyond this come from a probability of 0, and are really infinite.
+DECISIVE_POINTS = 1e4
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """One column's values and their points. A gap or a new value gets 0.
+
+    Without smoothing, a value may be `decisive`: it rules the class in or out. Its points are then set
+    a little beyond all the others, so that it can be drawn. `marked` is the marked row's points here,
+    and `marked_text` the fact that earns them.
+    """
+
+    name: str
+    values: tuple[str, ...]
+    points: Floats
+    decisive: Flags
+    marked: float | None = None
+    marked_text: str = ""
+
+    @property
+    def span(self) -> float:
+        return float(np.ptp(self.points))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Nomogram(Displayed):
+    """`base` plus a row's points on every axis is the log-odds of the class `label` (natural logarithm).
+
+    The axes are in falling order of span. `total` is that sum for the marked row, if there is one.
+    With over two classes the rest are pooled, so the nomogram is not `exact`: it is close to the model.
+    """
+
+    target: str
+    label: Level
+    base: float
+    axes: tuple[Axis, ...]
+    exact: bool
+    total: float | None = None
+
+    @property
+    def scale(self) -> dict[float, float]:
+        """The total, base included, at which the class reaches each of some round probabilities."""
+        return {share: float(np.log(share / (1 - share))) for share in SCALE_PROBABILITIES}
+
+    @staticmethod
+    def probability(total: float) -> float:
+        return float(np.exp(-np.logaddexp(0, -total)))
+
+    def records(self) -> list[dict[str, Any]]:
+        """The points table, one dict per value."""
+        return [
+            {"column": axis.name, "value": value, "points": points, "decisive": decisive}
+            for axis in self.axes
+            for value, points, decisive in zip(
+                axis.values, axis.points.tolist(), axis.decisive.tolist(), strict=True
+            )
+        ]
+
+    def __str__(self) -> str:
+        answer = one_line(f"{self.target} = {level_text(self.label)}")
+        rows = [["(start)", "", f"{self.base:+.4f}"]]
+        for axis in self.axes:
+            names = [axis.name] + [""] * (len(axis.values) - 1)
+            rows += map(
+                list, zip(names, axis.values, map(_points_text, axis.points, axis.decisive), strict=True)
+            )
+        scale = [["probability", *(f"{share:.0%}" for share in self.scale)]]
+        paragraphs = [
+            f"Points for {answer}. Add them up; a missing or new value adds 0.",
+            text_table(["column", "value", "points"], rows),
+            text_table(["total", *(f"{total:+.2f}" for total in self.scale.values())], scale),
+            "" if self.exact else "The other classes are pooled here, so the model's probability may differ.",
+            self._marked_text(answer),
+        ]
+        return "\n\n".join(filter(None, paragraphs))
+
+    def _marked_text(self, answer: str) -> str:
+        if self.total is None:
+            return ""
+        rows = [["(start)", f"{self.base:+.4f}"], *([a.marked_text, f"{a.marked:+.4f}"] for a in self.axes)]
+        outcome = (
+            f"Total {self.total:+.4f}, so {answer} has probability {percent(self.probability(self.total))}."
+        )
+        return f"{text_table(['this row', 'points'], rows)}\n{outcome}"
+
+
+def nomogram_of(model: "BayesModel", label: Any, row: Any) -> Nomogram:
+    card = model.card
+    output = _output_of(model, label)
+    prior = model.tallies.classes[card.classes[output]]
+    base = float(np.log(prior / np.delete(model.tallies.classes, card.classes[output]).sum()))
+    all_points, reach = _drawn_points(model, np.array([output]))
+    axes = [
+        Axis(model.schema.names[term.column], _value_texts(model, term), points[:, 0], decisive[:, 0])
+        for term, (points, decisive) in zip(card.terms, all_points, strict=True)
+    ]
+    total = None
+    if row is not None:
+        marks, texts = _marks(model, row, output)
+        total = base + sum(marks)
+        axes = [
+            replace(
+                axis,
+                marked=float(np.clip(mark, -reach, reach)) if axis.decisive.any() else mark,
+                marked_text=text,
+            )
+            for axis, mark, text in zip(axes, marks, texts, strict=True)
+        ]
+    axes.sort(key=lambda axis: -axis.span)
+    return Nomogram(
+        model.target.name, model.classes[card.classes[output]], base, tuple(axes), len(card.base) == 2, total
+    )
+
+
+def column_spans(model: "BayesModel") -> Floats:
+    """Terms by classes: the span of the axis that each class's nomogram would have."""
+    all_points, _ = _drawn_points(model, np.arange(len(model.card.base)))
+    return np.array([np.ptp(points, axis=0) for points, _ in all_points]).reshape(-1, len(model.card.base))
+
+
+def _output_of(model: "BayesModel", label: Any) -> int:
+    present = model.card.classes
+    if len(present) < 2:
+        raise DataError("A nomogram weighs one class against the rest, but the rows had only one class.")
+    if label is None:
+        return len(present) - 1 - int(model.card.base[::-1].argmin())
+    if (code := model.target.class_index(label)) not in present:
+        raise DataError(f"No training row had the class {label!r}, so it has no nomogram. Choose another.")
+    return present.index(code)
+
+
+def _against_the_rest(logs: Floats, log_priors: Floats) -> Floats:
+    """ln P(value | class) - ln P(value | any other class), from values-by-classes log likelihoods."""
+
+    def of_the_others(terms: Floats) -> Floats:
+        edge = np.full((len(terms), 1), -np.inf)
+        before = np.logaddexp.accumulate(np.hstack([edge, terms[:, :-1]]), axis=1)
+        after = np.logaddexp.accumulate(np.hstack([edge, terms[:, :0:-1]]), axis=1)
+        return np.logaddexp(before, after[:, ::-1])
+
+    return logs - of_the_others(logs + log_priors) + of_the_others(log_priors[None])
+
+
+def _drawn_points(model: "BayesModel", outputs: Any) -> tuple[list[tuple[Floats, Flags]], float]:
+    """Each term's values-by-outputs points and which are decisive, and where decisive points are drawn."""
+    found = []
+    for term in model.card.terms:
+        every_output = np.arange(len(model.card.base))
+        logs = term.at(_ticks(model, term)[:, None], every_output) if isinstance(term, Bell) else term.points
+        points = _against_the_rest(logs, model.card.base)[:, outputs]
+        found.append((points, (np.abs(points) > DECISIVE_POINTS) & (not isinstance(term, Bell))))
+    reach = 1.25 * max([1.0, *(np.abs(points[~decisive]).max(initial=0) for points, decisive in found)])
+    return [(points.clip(-reach, reach), decisive) for points, decisive in found], reach
+
+
+def _ticks(model: "BayesModel", bell: Bell) -> Floats:
+    """Round values across a number's range."""
+    normal = model.normals[bell.column]
+    step = (normal.high - normal.low) / (BELL_TICKS - 1)
+    ticks = np.linspace(normal.low, normal.high, BELL_TICKS)
+    if model.schema[bell.column].kind == "date":
+        unit = 86400 if step > 86400 else 1
+        return np.floor(ticks / unit) * unit
+    return np.array([round(tick, 1 - int(np.floor(np.log10(step)))) for tick in ticks.tolist()])
+
+
+def _value_texts(model: "BayesModel", term: Any) -> tuple[str, ...]:
+    column = model.schema[term.column]
+    if isinstance(term, Bell):
+        return tuple(map(column.text, _ticks(model, term).tolist()))
+    return value_texts(term, column)
+
+
+def _marks(model: "BayesModel", row: Any, output: int) -> tuple[list[float], list[str]]:
+    table = model.conform(row)
+    if len(table) != 1:
+        raise DataError(f"A nomogram marks one row, but {len(table):,} were given. Pass a single row.")
+    model.card.totals(table)  # refuses numbers that the model cannot score
+    marks, texts = [], []
+    for term in model.card.terms:
+        cell = table.values(term.column)
+        logs = term.at(cell[:, None], np.arange(len(model.card.base)))
+        marks.append(float(_against_the_rest(logs, model.card.base)[0, output]) if logs.any() else 0.0)
+        texts.append(case_texts(term, cell, model.schema)[0])
+    return marks, texts
+
+
+def _points_text(points: float, decisive: bool) -> str:
+    return ("certain" if points > 0 else "ruled out") if decisive else f"{points:+.4f}"

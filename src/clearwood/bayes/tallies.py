@@ -1,0 +1,182 @@
+"""What naive Bayes knows of its rows. The tallies of a table's parts merge into those of the whole."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from clearwood.core.arrays import Codes, Floats, Indices
+from clearwood.core.errors import DataError
+from clearwood.core.kernel import kernel
+from clearwood.core.threads import parallel_map, spans
+from clearwood.model.base import require, require_array
+from clearwood.model.terms import check_cuts
+from clearwood.table.dataset import Dataset
+from clearwood.table.discretize import interval_slot
+from clearwood.table.moments import Moments
+from clearwood.table.schema import Schema
+
+SPAN_CELLS = 200_000
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """`counts[value, class]` over a category's levels, or over the intervals between a number's `cuts`."""
+
+    column: int
+    counts: Floats
+    cuts: Floats | None = None
+
+    def merge(self, other: "Counts") -> "Counts":
+        return replace(self, counts=self.counts + other.counts)
+
+
+@dataclass(frozen=True, eq=False)
+class Normals:
+    """A number's known weight, mean and summed squared deviations in each class, and its range."""
+
+    column: int
+    known: Floats
+    means: Floats
+    squares: Floats
+    low: float
+    high: float
+
+    def merge(self, other: "Normals") -> "Normals":
+        if not (self.known.any() and other.known.any()):
+            return self if self.known.any() else other
+        both = self._moments().merge(other._moments())
+        return Normals(
+            self.column, both.known, both.mean, both.squares, float(both.low[0]), float(both.high[0])
+        )
+
+    def _moments(self) -> Moments:
+        return Moments(
+            self.known, self.means, self.squares, np.array([self.low]), np.array([self.high]), np.zeros(1)
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Tallies:
+    """The weight of each class, and each column's counts or normal sums. Gaps are in neither."""
+
+    classes: Floats
+    counted: tuple[Counts, ...] = ()
+    normal: tuple[Normals, ...] = ()
+
+    @classmethod
+    def of(cls, data: Dataset, cuts: Mapping[int, Floats]) -> "Tallies":
+        """Count the categories, and the numbers that have `cuts`. Other numbers get normal sums."""
+        table = data.table
+
+        def tally(columns: slice) -> list[Counts | Normals]:
+            return [
+                _count(data, index, cuts.get(index))
+                if index in cuts or column.is_category
+                else _sum(data, index)
+                for index, column in enumerate(table.schema.columns[columns], columns.start)
+            ]
+
+        groups = parallel_map(tally, spans(len(table.schema), SPAN_CELLS // len(data) + 1))
+        parts = [part for group in groups for part in group]
+        return cls(
+            np.bincount(data.y, data.weights, data.n_classes).astype(np.float64),
+            tuple(part for part in parts if isinstance(part, Counts)),
+            tuple(part for part in parts if isinstance(part, Normals)),
+        )
+
+    @property
+    def cuts(self) -> dict[int, Floats]:
+        return {part.column: part.cuts for part in self.counted if part.cuts is not None}
+
+    def merge(self, other: "Tallies") -> "Tallies":
+        """Both must have the same schema, classes and cuts."""
+        return Tallies(
+            self.classes + other.classes,
+            tuple(own.merge(added) for own, added in zip(self.counted, other.counted, strict=True)),
+            tuple(own.merge(added) for own, added in zip(self.normal, other.normal, strict=True)),
+        )
+
+    def widened(self, schema: Schema, places: Indices, n_classes: int) -> "Tallies":
+        """The same tallies for a schema with more levels, and with the classes moved to these places."""
+
+        def moved(by_class: Floats, n_values: int | None = None) -> Floats:
+            rows = np.atleast_2d(by_class)
+            wider = np.zeros((n_values or len(rows), n_classes))
+            wider[: len(rows), places] = rows
+            return wider if by_class.ndim == 2 else wider[0]
+
+        return Tallies(
+            moved(self.classes),
+            tuple(replace(c, counts=moved(c.counts, len(schema[c.column].levels))) for c in self.counted),
+            tuple(
+                replace(n, known=moved(n.known), means=moved(n.means), squares=moved(n.squares))
+                for n in self.normal
+            ),
+        )
+
+    def check(self, schema: Schema, n_classes: int) -> None:
+        require_array("classes", self.classes, np.float64, n_classes)
+        require((self.classes >= 0).all() and self.classes.any(), "a class's weight is impossible")
+        columns = sorted([part.column for part in self.counted] + [part.column for part in self.normal])
+        require(columns == list(range(len(schema))), "each column needs one tally")
+        for counted in self.counted:
+            column = schema[counted.column]
+            if counted.cuts is not None:
+                check_cuts(column, counted.cuts)
+            n_values = len(column.levels) if counted.cuts is None else len(counted.cuts) + 1
+            require_array("counts", counted.counts, np.float64, n_values, n_classes)
+            require((counted.counts >= 0).all(), "a count is negative")
+        for normal in self.normal:
+            for sums in (normal.known, normal.means, normal.squares):
+                require_array("a normal sum", sums, np.float64, n_classes)
+            require((normal.known >= 0).all() and (normal.squares >= 0).all(), "a normal sum is negative")
+            check_cuts(schema[normal.column], np.unique([normal.low, normal.high]))
+
+
+def _count(data: Dataset, column: int, cuts: Floats | None) -> Counts:
+    flat, offsets, row_step = data.table.cells
+    n_values = len(data.schema[column].levels) if cuts is None else len(cuts) + 1
+    counts = np.zeros((n_values + 1, data.n_classes))
+    bounds = np.empty(0) if cuts is None else np.append(-np.inf, cuts)
+    _add_counts(flat[offsets[column] :], row_step, bounds, data.y, data.weights, counts)
+    return Counts(column, counts[1:], cuts)
+
+
+def _sum(data: Dataset, column: int) -> Normals:
+    flat, offsets, row_step = data.table.cells
+    sums = np.zeros((data.n_classes, 4))
+    low, high = _add_sums(flat[offsets[column] :], row_step, data.y, data.weights, sums)
+    known, origins, first, second = sums.T.copy()
+    if not np.isfinite(sums).all():
+        raise DataError(
+            f"Column {data.schema.names[column]!r} holds numbers too large to square. Use a larger unit."
+        )
+    drift = first / np.where(known > 0, known, 1)
+    low, high = (low, high) if known.any() else (0.0, 0.0)
+    return Normals(column, known, origins + drift, np.maximum(second - first * drift, 0), low, high)
+
+
+@kernel
+def _add_counts(cells: Floats, step: int, cuts: Floats, y: Codes, weights: Floats, counts: Floats) -> None:
+    """Gaps and new categories go to the first row of `counts`."""
+    for row in range(len(y)):
+        cell = cells[np.uint64(row * step)]
+        slot = interval_slot(cuts, cell) if len(cuts) else int(cell if cell > -1 else -1.0) + 1
+        counts[np.uint64(slot), np.uint64(y[row])] += weights[row]
+
+
+@kernel
+def _add_sums(cells: Floats, step: int, y: Codes, weights: Floats, sums: Floats) -> tuple[float, float]:
+    """Each class sums about its first value, which keeps the digits of large numbers."""
+    low, high = np.inf, -np.inf
+    for row in range(len(y)):
+        cell, own = cells[np.uint64(row * step)], sums[np.uint64(y[row])]
+        if cell == cell:
+            if own[0] == 0:
+                own[1] = cell
+            own[0] += weights[row]
+            own[2] += weights[row] * (cell - own[1])
+            own[3] += weights[row] * (cell - own[1]) ** 2
+            low, high = cell if cell < low else low, cell if cell > high else high
+    return low, high

@@ -1,0 +1,67 @@
+"""Naive Bayes as a table of probabilities, and the working behind it."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from clearwood.model.terms import Bell, Intervals, Levels, value_texts
+from clearwood.model.wording import figure, one_line, text_table
+from clearwood.model.working import Working
+from clearwood.table.schema import Column, level_text
+
+if TYPE_CHECKING:
+    from clearwood.bayes.model import BayesModel
+
+
+def likelihood_text(model: "BayesModel") -> str:
+    card = model.card
+    rows: list[list[object]] = [["(prior)", "", *np.exp(card.base).tolist()]]
+    for term in card.terms:
+        column = model.schema[term.column]
+        if isinstance(term, Intervals | Levels):
+            shares = np.exp(term.points).tolist()
+            own = [[value, *row] for value, row in zip(value_texts(term, column), shares, strict=True)]
+        elif isinstance(term, Bell):
+            own = _bell_rows(term, column)
+        rows += [["" if place else column.name, *row] for place, row in enumerate(own)]
+    heading = (
+        f"For each class of {one_line(model.target.name)}, multiply its prior by the probability of each value"
+        f"{' (for a number, its normal density)' if card.bells else ''}. "
+        "The largest product wins. A missing or new value is skipped."
+    )
+    return f"{heading}\n\n{text_table(['column', 'value', *_class_names(model)], rows)}"
+
+
+def record_working(model: "BayesModel", working: Working) -> None:
+    """The counts behind each probability."""
+    names, present = _class_names(model), list(model.card.classes)
+    priors = zip(names, model.tallies.classes[present], np.exp(model.card.base), strict=True)
+    working.add("Priors", ["class", "rows", "probability"], priors)
+    counts = {counted.column: counted.counts[:, present] for counted in model.tallies.counted}
+    header = ["value", *(f"rows of {name}" for name in names), *(f"P(value | {name})" for name in names)]
+    for term in model.card.terms:
+        column = model.schema[term.column]
+        if isinstance(term, Bell):
+            rows = zip(
+                names, model.normals[term.column].known[present], term.means, term.deviations, strict=True
+            )
+            working.add(f"Normal densities of {column.name}", ["class", "rows", "mean", "deviation"], rows)
+        elif isinstance(term, Intervals | Levels):
+            own = counts[term.column][term.codes] if isinstance(term, Levels) else counts[term.column]
+            figures = np.hstack([own, np.exp(term.points)]).tolist()
+            lines = ([value, *row] for value, row in zip(value_texts(term, column), figures, strict=True))
+            working.add(f"Likelihoods of {column.name}", header, lines)
+
+
+def _class_names(model: "BayesModel") -> list[str]:
+    return [level_text(model.classes[code]) for code in model.card.classes]
+
+
+def _bell_rows(bell: Bell, column: Column) -> list[list[str]]:
+    if column.kind == "date":
+        days = (figure(deviation / 86400) for deviation in bell.deviations)
+        return [["mean", *map(column.text, np.floor(bell.means))], ["deviation in days", *days]]
+    # Enough decimals to place each mean within its own narrow bell.
+    decimals = (3 - np.floor(np.log10(bell.deviations))).astype(int).tolist()
+    means = map(level_text, map(round, bell.means.tolist(), decimals))
+    return [["mean", *means], ["deviation", *map(figure, bell.deviations)]]

@@ -1,0 +1,1 @@
+"""Linear models: least squares, logistic regression, the perceptron, discriminants and SVMs."""

@@ -1,0 +1,45 @@
+"""The linear model: an equation in the table's own units."""
+
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+import numpy as np
+
+from clearwood.core.arrays import Floats
+from clearwood.linear.text import equation_text
+from clearwood.model.additive import AdditiveModel
+from clearwood.model.base import require, require_array
+from clearwood.model.scorecard import Scorecard
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class LinearModel(AdditiveModel):
+    """Least squares, logistic regression, the perceptron, a discriminant or a linear SVM.
+
+    `card` has a `Line` for each number or date and `Levels` for each category. `spreads` gives, for each
+    of its terms, the standard deviation of its points over the training rows. `loss_curve` is the mean
+    training loss after each step or pass of a solver that iterates.
+    """
+
+    kind: ClassVar[str] = "linear"
+
+    card: Scorecard = field()
+    spreads: Floats
+    loss_curve: Floats = field(default_factory=lambda: np.empty(0))
+
+    def importances(self) -> Floats:
+        """Each column's share of the spreads."""
+        shares = np.zeros(len(self.schema))
+        shares[list(self.used)] = self.spreads / (self.spreads.sum() or 1.0)
+        return shares
+
+    def describe(self) -> str:
+        return equation_text(self.card, self.schema, self.target)
+
+    def check(self) -> None:
+        require(self.signature.target, "the equation has no target")
+        require(not self.card.bells and not self.card.intervals, "the equation is not linear")
+        self.card.check(self.schema, len(self.classes))
+        require_array("spreads", self.spreads, np.float64, len(self.card.terms))
+        require((self.spreads >= 0).all(), "a spread is negative")
+        require_array("loss_curve", self.loss_curve, np.float64, None)

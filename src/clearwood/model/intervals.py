@@ -1,0 +1,179 @@
+"""The discretiser: a learner of intervals, and the model that puts values into them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+from clearwood.core.arrays import Floats
+from clearwood.core.errors import SettingError
+from clearwood.core.settings import setting
+from clearwood.core.threads import parallel_map, spans
+from clearwood.model.base import Model, require
+from clearwood.model.learner import Learner
+from clearwood.model.terms import check_cuts, interval_conditions
+from clearwood.model.wording import counted, one_line
+from clearwood.model.working import Working
+from clearwood.table.dataset import Dataset, prepare
+from clearwood.table.discretize import (
+    cuts_between,
+    equal_frequency_cuts,
+    equal_width_cuts,
+    interval_texts,
+    number_intervals,
+)
+from clearwood.table.entropy_cuts import EntropySearch, Trials
+from clearwood.table.frames import PARALLEL_ROWS, as_table
+from clearwood.table.schema import Column
+from clearwood.table.table import Table
+
+Strategy = Literal["entropy", "quantile", "uniform"]
+
+MAX_BINS = 100_000
+SPAN_CELLS = 40_000
+
+
+@dataclass(frozen=True, eq=False)
+class Cuts:
+    """A column's rising cuts, and the least and greatest value that it had in training."""
+
+    column: int
+    cuts: Floats
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class IntervalModel(Model):
+    """Predicts, for each number or date column, the number of the interval that a value is in, from 0."""
+
+    kind: ClassVar[str] = "intervals"
+    takes_infinity: ClassVar[bool] = True
+
+    columns: tuple[Cuts, ...]
+
+    @cached_property
+    def used(self) -> tuple[int, ...]:
+        return tuple(part.column for part in self.columns)
+
+    @cached_property
+    def interval_columns(self) -> tuple[Column, ...]:
+        """Each column that is cut, as an ordered category of its intervals."""
+        return tuple(
+            Column(
+                self.schema.names[part.column], "ordinal", interval_texts(self.schema[part.column], part.cuts)
+            )
+            for part in self.columns
+        )
+
+    def scores(self, table: Table) -> Floats:
+        numbers = np.empty((len(table), len(self.columns)), order="F")
+
+        def place(columns: slice) -> None:
+            for index, part in enumerate(self.columns[columns], columns.start):
+                number_intervals(table.values(part.column), part.cuts, numbers[:, index])
+
+        parallel_map(place, spans(len(self.columns), SPAN_CELLS // (len(table) + 1) + 1))
+        return numbers
+
+    def describe(self) -> str:
+        lines = []
+        for part in self.columns:
+            lines.append(
+                f"{one_line(self.schema.names[part.column])}: {counted(len(part.cuts) + 1, 'interval')}"
+            )
+            conditions = interval_conditions(part.column, part.cuts) if len(part.cuts) else []
+            lines += [
+                f"  {number}  {condition.text(self.schema)}" for number, condition in enumerate(conditions)
+            ]
+        return "\n".join(lines) or "There is no number or date to cut."
+
+    def check(self) -> None:
+        require(self.signature.target is None, "intervals have no target")
+        require(
+            list(self.used) == sorted(set(self.used) & set(range(len(self.schema)))), "cuts have no column"
+        )
+        for part in self.columns:
+            check_cuts(self.schema[part.column], part.cuts)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Discretization(Learner):
+    """Cut each number and date into intervals. Other columns, and gaps, stay as they are."""
+
+    n_bins: int = setting(
+        5, "Intervals per column, at most; entropy decides for itself.", at_least=2, at_most=MAX_BINS
+    )
+    strategy: Literal["auto"] | Strategy = setting(
+        "auto",
+        "uniform is equal width, quantile is equal frequency, and entropy separates classes. "
+        "auto is entropy if given classes, else quantile.",
+    )
+    encode: Literal["auto", "ordinal"] = setting(
+        "auto", "ordinal always transforms to interval numbers; auto gives a frame the intervals as text."
+    )
+
+    def prepare(self, X: Any, y: Any = None, weights: Any = None) -> Dataset:
+        table = as_table(X)
+        y = table.target if y is None else y
+        if y is None and self.strategy == "entropy":
+            raise SettingError("strategy='entropy' requires y to be passed, but the target y is None.")
+        if y is not None and self.strategy in ("auto", "entropy"):
+            data = prepare(table, y, weights)
+            if _has_classes(data):
+                return data
+            if self.strategy == "entropy":
+                raise SettingError(
+                    f"Entropy needs classes, but {data.target.name!r} is continuous. Use strategy='quantile'."
+                )
+        return prepare(table.drop(y) if isinstance(y, str) else table, None, weights, supervised=False)
+
+    def learn(self, data: Dataset, working: Working | None) -> IntervalModel:
+        automatic: Strategy = "entropy" if _has_classes(data) else "quantile"
+        cuts = learn_cuts(data, automatic if self.strategy == "auto" else self.strategy, self.n_bins, working)
+        cells = data.table.matrix()
+        lows, highs = (np.nan_to_num(end.reduce(cells)).tolist() for end in (np.fmin, np.fmax))
+        columns = tuple(Cuts(column, own, lows[column], highs[column]) for column, own in cuts.items())
+        return IntervalModel(signature=replace(data.signature, target=None), columns=columns)
+
+
+def learn_cuts(data: Dataset, strategy: Strategy, n_bins: int, working: Working | None) -> dict[int, Floats]:
+    """The cuts of each number and date column."""
+    table = data.table
+    columns = [index for index, column in enumerate(table.schema.columns) if not column.is_category]
+    search = (
+        EntropySearch(data.y, data.weights, data.n_classes) if strategy == "entropy" and columns else None
+    )
+    trials: dict[int, Trials] = {}
+
+    def cut(index: int) -> Floats:
+        column, cells = table.schema[index], table.values(index)
+        if search:
+            trials[index] = search.trials(cells)
+            return trials[index].cuts(column)
+        if strategy == "uniform":
+            return equal_width_cuts(column, cells, n_bins)
+        return equal_frequency_cuts(column, cells, data.weights, n_bins)
+
+    # Threads only get in each other's way on short columns.
+    cuts = parallel_map(cut, columns) if len(data) >= PARALLEL_ROWS else list(map(cut, columns))
+    if working:
+        for index in sorted(trials):
+            _record(working, table.schema[index], trials[index])
+    return dict(zip(columns, cuts, strict=True))
+
+
+def _has_classes(data: Dataset) -> bool:
+    return data.signature.target is not None and bool(data.n_classes)
+
+
+def _record(working: Working, column: Column, trials: Trials) -> None:
+    cuts = map(column.text, cuts_between(column, trials.low, trials.high).tolist())
+    kept = trials.gain > trials.needed
+    working.add(
+        f"Cuts of {column.name}",
+        ["best cut", "rows", "entropy", "gain", "gain needed", "kept"],
+        zip(cuts, trials.rows, trials.entropy, trials.gain, trials.needed, kept, strict=True),
+        counted(kept.sum() + 1, "interval"),
+    )

@@ -1,0 +1,145 @@
+"""Explaining an additive model: the points that each column gives a row's answer, largest first."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from clearwood.core.arrays import Array, Floats
+from clearwood.core.threads import parallel_map, spans
+from clearwood.model.explanation import Coded
+from clearwood.model.scorecard import Scorecard
+from clearwood.model.terms import Line, Term, case_texts
+from clearwood.table.schema import Target
+from clearwood.table.table import Table, frozen
+
+LISTED_TERMS = 6
+SPAN_CELLS = 1_000_000
+
+
+class Contest(NamedTuple):
+    """For each row, the place among a scorecard's classes of its answer and of the strongest other class."""
+
+    answer: Array
+    rival: Array
+
+
+def point_reasons(card: Scorecard, table: Table, target: Target) -> dict[str, Array | Coded]:
+    """The columns of an explanation. In each row, `base` and the points in `reason` add up to `total`.
+
+    For a number, the total is the prediction. For a class, it is the lead over the class in `against`.
+    """
+    totals = card.totals(table)
+    answers = card.answers(totals, target)
+    contest = contest_of(card, totals, answers)
+    bases = average_totals(card)
+    own = _snapshot(table)
+    reason = Coded.lazily(len(table), lambda rows: _reason_texts(card, own, contest, rows))
+    if contest is None:
+        return {
+            "prediction": answers,
+            "reason": reason,
+            "base": np.full(len(table), bases[0]),
+            "total": answers,
+        }
+    if card.is_log_odds:
+        signs = 2.0 * contest.answer - 1
+        base, total = signs * bases[0], signs * totals[:, 0]
+    else:
+        rows = np.arange(len(table))
+        base = bases[contest.answer] - bases[contest.rival]
+        total = totals[rows, contest.answer] - totals[rows, contest.rival]
+    return {
+        "prediction": Coded(answers, target.labels),
+        "against": Coded(contest.rival, target.labels[list(card.classes)]),
+        "reason": reason,
+        "base": base,
+        "total": total,
+    }
+
+
+def contest_of(card: Scorecard, totals: Floats, answers: Array) -> Contest | None:
+    if not card.classes:
+        return None
+    if len(card.classes) <= 2:
+        answer = (answers != card.classes[0]).view(np.int8) * (len(card.classes) == 2)
+        return Contest(answer, len(card.classes) - 1 - answer)
+    # With costs, the answer may be a class that the rows lacked; the nearest class in order stands in.
+    answer = np.searchsorted(card.classes[:-1], answers)
+    others = totals.copy()
+    others[np.arange(len(answer)), answer] = -np.inf
+    return Contest(answer, others.argmax(axis=1))
+
+
+def average_totals(card: Scorecard) -> Floats:
+    """The base, with each line's points at its column's mean, so that a number is judged by how it differs."""
+    return card.base + sum(map(_average_points, card.lines))
+
+
+def points_matrix(card: Scorecard, table: Table, contest: Contest | None, rows: slice) -> Floats:
+    """Rows by terms: the points for each row's answer over its rival."""
+    points = np.empty((len(range(len(table))[rows]), len(card.terms)), order="F")
+    for place, term in enumerate(card.terms):
+        cells = table.values(term.column)[rows]
+        if contest is None or card.is_log_odds:
+            points[:, place] = _points(term, cells, np.zeros(1, np.intp))
+        else:
+            points[:, place] = _points(term, cells, contest.answer[rows]) - _points(
+                term, cells, contest.rival[rows]
+            )
+    return points * (2.0 * contest.answer[rows, None] - 1) if contest and card.is_log_odds else points
+
+
+def _points(term: Term, cells: Floats, outputs: Array) -> Floats:
+    points = term.at(cells, outputs)
+    return points - _average_points(term)[outputs] if isinstance(term, Line) else points
+
+
+def _average_points(line: Line) -> Floats:
+    return line.slopes * ((line.mean - line.origin) / line.unit)
+
+
+def _snapshot(table: Table) -> Table:
+    """A copy, since the caller may change the array behind the table before the text is read."""
+    storage = np.empty_like(table.storage)
+    pieces = spans(len(table), max(SPAN_CELLS // max(storage.shape[1], 1), 1))
+    parallel_map(lambda rows: np.copyto(storage[rows], table.storage[rows]), pieces)
+    return Table(table.schema, frozen(storage), table.slots)
+
+
+def _reason_texts(card: Scorecard, table: Table, contest: Contest | None, rows: slice) -> list[str]:
+    start, stop, _ = rows.indices(len(table))
+    if not card.terms:
+        return ["no column counts"] * (stop - start)
+    texts: list[str] = []
+    for span in spans(stop - start, max(SPAN_CELLS // len(card.terms), 1000)):
+        piece = slice(start + span.start, start + span.stop)
+        texts += _ranked_texts(card, table, piece, points_matrix(card, table, contest, piece))
+    return texts
+
+
+def _ranked_texts(card: Scorecard, table: Table, rows: slice, points: Floats) -> list[str]:
+    n_terms = len(card.terms)
+    n_listed = n_terms if n_terms <= LISTED_TERMS + 1 else LISTED_TERMS
+    ranked = np.argsort(-np.abs(points), axis=1, kind="stable")[:, :n_listed]
+    listed = np.take_along_axis(points, ranked, axis=1)
+    phrases = np.empty(ranked.size, object)
+    by_term = np.argsort(ranked.ravel().astype(np.min_scalar_type(n_terms)), kind="stable")
+    groups = np.split(by_term, np.cumsum(np.bincount(ranked.ravel(), minlength=n_terms))[:-1])
+    for term, places in zip(card.terms, groups, strict=True):
+        if len(places):
+            facts = case_texts(term, table.values(term.column)[rows][places // n_listed], table.schema)
+            phrases[places] = facts + _point_texts(listed.ravel()[places])
+    columns = list(phrases.reshape(ranked.shape).T)
+    if n_listed < n_terms:
+        columns.append(f"{n_terms - n_listed:,} other columns" + _point_texts(points.sum(1) - listed.sum(1)))
+    return list(map("; ".join, zip(*(column.tolist() for column in columns), strict=True)))
+
+
+def _point_texts(points: Floats) -> Array:
+    """` (+1.234)` for each. Rounding first leaves few distinct texts to write."""
+    with np.errstate(all="ignore"):
+        steps = np.minimum(10 ** (np.floor(np.log10(np.abs(points))) - 3), 1)
+        rounded = np.where(steps > 1e-300, np.rint(points / steps) * steps, 0)
+    values, places = np.unique(rounded, return_inverse=True)
+    texts = [f" ({v:+.0f})" if 1e4 <= abs(v) < 1e15 else f" ({v + 0.0:+.4g})" for v in values.tolist()]
+    return np.array(texts, object)[places]

@@ -1,0 +1,164 @@
+"""The terms of an additive model: what one column adds to each output's total.
+
+Every term has a `column` of the schema, and `gap`, its points per output for a missing value.
+`at(cells, outputs)` gives the points of cells for the outputs with those numbers; the two broadcast.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from clearwood.core.arrays import Array, Floats, Indices
+from clearwood.model.base import require, require_array
+from clearwood.model.condition import Condition, valid_cuts
+from clearwood.model.wording import one_line
+from clearwood.table.discretize import interval_texts
+from clearwood.table.schema import UNSEEN, Column, Schema, date_text, level_text
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """`slopes * (cell - origin) / unit` for a number or a date, whose `unit` is a day in seconds.
+
+    `mean` is the column's training mean, which explanations measure from.
+    """
+
+    column: int
+    slopes: Floats
+    gap: Floats
+    mean: float
+    origin: float = 0.0
+    unit: float = 1.0
+
+    def at(self, cells: Floats, outputs: Array) -> Floats:
+        points = self.slopes[outputs] * ((cells - self.origin) / self.unit)
+        return np.where(np.isnan(cells), self.gap[outputs], points)
+
+    def check(self, column: Column, n_outputs: int) -> None:
+        require_array("slopes", self.slopes, np.float64, n_outputs)
+        placed = valid_cuts(column, np.array([self.origin, self.mean]))
+        require(placed and self.unit > 0 and not column.is_category, f"{column.name!r} cannot have a slope")
+
+
+@dataclass(frozen=True, eq=False)
+class Bell:
+    """`heights - ((cell - means) / deviations) ** 2 / 2`, the log of a normal density."""
+
+    column: int
+    heights: Floats
+    means: Floats
+    deviations: Floats
+    gap: Floats
+
+    def at(self, cells: Floats, outputs: Array) -> Floats:
+        points = self.heights[outputs] - ((cells - self.means[outputs]) / self.deviations[outputs]) ** 2 / 2
+        return np.where(np.isnan(cells), self.gap[outputs], points)
+
+    def check(self, column: Column, n_outputs: int) -> None:
+        for part in (self.heights, self.means, self.deviations):
+            require_array("a normal density", part, np.float64, n_outputs)
+        require(
+            (self.deviations > 0).all() and not column.is_category, f"{column.name!r} has no such density"
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Intervals:
+    """`points[i]` for a number or a date in `(cuts[i - 1], cuts[i]]`; the first and last are open-ended."""
+
+    column: int
+    cuts: Floats
+    points: Floats
+    gap: Floats
+
+    def at(self, cells: Floats, outputs: Array) -> Floats:
+        points = self.points[np.searchsorted(self.cuts, cells), outputs]
+        return np.where(np.isnan(cells), self.gap[outputs], points)
+
+    def conditions(self) -> list[Condition]:
+        """The test for each row of `points`."""
+        return interval_conditions(self.column, self.cuts)
+
+    def check(self, column: Column, n_outputs: int) -> None:
+        check_cuts(column, self.cuts)
+        require_array("points", self.points, np.float64, len(self.cuts) + 1, n_outputs)
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """`points[i]` for the level `codes[i]` of a category. Any other level, and a new one, adds nothing."""
+
+    column: int
+    codes: Indices
+    points: Floats
+    gap: Floats
+
+    @cached_property
+    def by_code(self) -> Floats:
+        """The points of a gap, of a level that is not listed, and then of each code up to the last listed."""
+        rows = np.zeros((self.codes.max(initial=-1) + 3, len(self.gap)))
+        rows[0], rows[self.codes + 2] = self.gap, self.points
+        return rows
+
+    def at(self, cells: Floats, outputs: Array) -> Floats:
+        slots = np.fmax(cells + 2, 0).astype(np.intp)
+        return self.by_code[np.where(slots < len(self.by_code), slots, 1), outputs]
+
+    def conditions(self) -> list[Condition]:
+        """The test for each row of `points`."""
+        return [Condition(self.column, values=(code,)) for code in self.codes.tolist()]
+
+    def check(self, column: Column, n_outputs: int) -> None:
+        check_codes(column, self.codes)
+        require_array("points", self.points, np.float64, len(self.codes), n_outputs)
+
+
+Term = Line | Bell | Intervals | Levels
+
+
+def interval_conditions(column: int, cuts: Floats) -> list[Condition]:
+    return [Condition(column, above, up_to) for above, up_to in pairwise([None, *cuts.tolist(), None])]
+
+
+def check_cuts(column: Column, cuts: Floats) -> None:
+    require_array("cuts", cuts, np.float64, None)
+    sound = not column.is_category and valid_cuts(column, cuts) and (cuts[1:] > cuts[:-1]).all()
+    require(sound, f"the cuts of {column.name!r} are impossible")
+
+
+def check_codes(column: Column, codes: Indices) -> None:
+    require_array("codes", codes, np.int64, None)
+    sound = column.is_category and valid_cuts(column, codes.astype(float)) and (np.diff(codes) > 0).all()
+    require(sound, f"{column.name!r} has no such levels")
+
+
+def value_texts(term: Intervals | Levels, column: Column) -> tuple[str, ...]:
+    """The interval or level of each row of `points`."""
+    if isinstance(term, Intervals):
+        return interval_texts(column, term.cuts)
+    return tuple(map(column.text, term.codes.tolist()))
+
+
+def case_texts(term: Term, cells: Floats, schema: Schema) -> Array:
+    """For each cell, the fact about it that earns its points. Each distinct fact is written once."""
+    column = schema[term.column]
+    name = one_line(column.name)
+    texts = np.full(len(cells), f"{name} is missing", object)
+    known = ~np.isnan(cells)
+    if isinstance(term, Intervals):
+        facts = [condition.text(schema) for condition in term.conditions()]
+        places = np.searchsorted(term.cuts, cells[known])
+    else:
+        values, places = np.unique(cells[known], return_inverse=True)
+        if isinstance(term, Levels):
+            facts = [
+                f"{name} is new" if code == UNSEEN else Condition(term.column, values=(code,)).text(schema)
+                for code in values.astype(int).tolist()
+            ]
+        else:
+            write = date_text if column.kind == "date" else level_text
+            facts = [f"{name} = {write(value)}" for value in values.tolist()]
+    texts[known] = np.array(facts, object)[places]
+    return texts

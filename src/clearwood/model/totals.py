@@ -1,0 +1,165 @@
+"""Adding up the terms of an additive model, in blocks of rows that stay in the cache."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from clearwood.core.arrays import Floats, Indices
+from clearwood.core.blas import single_threaded_blas
+from clearwood.core.errors import DataError
+from clearwood.core.kernel import inner, kernel
+from clearwood.core.threads import parallel_map, spans
+from clearwood.model.terms import Bell, Intervals, Levels, Line
+from clearwood.table.discretize import interval_slot
+from clearwood.table.table import Table
+
+SPAN_CELLS = 131_072
+BLOCK_ROWS = 256
+
+
+class _Lookups(NamedTuple):
+    """Term `t` owns `points[rows[t]:rows[t + 1]]`, its gap's first, and likewise `cuts` by `cut_starts`."""
+
+    points: Floats
+    rows: Indices
+    cuts: Floats
+    cut_starts: Indices
+
+
+class Adder:
+    """A scorecard's terms, packed into flat arrays for kernels."""
+
+    def __init__(
+        self,
+        base: Floats,
+        lines: Sequence[Line],
+        bells: Sequence[Bell],
+        tables: Sequence[Intervals | Levels],
+    ) -> None:
+        self.base = base
+        self.line_columns = np.array([line.column for line in lines], np.int64)
+        self.origins = np.array([line.origin for line in lines])
+        self.slopes = np.array([line.slopes / line.unit for line in lines])
+        self.line_gaps = np.array([line.gap for line in lines])
+        self.bell_columns = np.array([bell.column for bell in bells], np.int64)
+        self.bells = np.array([[bell.heights, bell.means, 1 / bell.deviations, bell.gap] for bell in bells])
+        self.table_columns = np.array([table.column for table in tables], np.int64)
+        self.lookups = _lookups(tables, len(base))
+        self.span_rows = max(SPAN_CELLS // (len(lines) + len(bells) + len(tables) + len(base)), BLOCK_ROWS)
+
+    def totals(self, table: Table) -> Floats:
+        totals = np.empty((len(table), len(self.base)))
+        if len(table) <= BLOCK_ROWS:
+            self._add(table, slice(0, len(table)), totals)
+        else:
+            with single_threaded_blas():
+                parallel_map(lambda rows: self._add(table, rows, totals), spans(len(table), self.span_rows))
+        return totals
+
+    def _add(self, table: Table, rows: slice, all_totals: Floats) -> None:
+        flat, offsets, row_step = table.cells
+        offsets = offsets + rows.start * row_step
+        totals = all_totals[rows]
+        totals[:] = self.base
+        with np.errstate(all="ignore"):
+            if len(self.line_columns):
+                measured = np.empty((len(totals), len(self.line_columns)))
+                _measure(
+                    flat, offsets[self.line_columns], row_step, self.origins, self.line_gaps, measured, totals
+                )
+                totals += measured @ self.slopes
+            if len(self.bell_columns):
+                _add_bells(flat, offsets[self.bell_columns], row_step, self.bells, totals)
+            if len(self.table_columns):
+                _add_lookups(flat, offsets[self.table_columns], row_step, *self.lookups, totals)
+        if not np.isfinite(totals).all():
+            table.require_finite([*self.line_columns, *self.bell_columns])
+            refuse_overflow(totals, rows.start)
+
+
+def refuse_overflow(totals: Floats, first_row: int) -> None:
+    for row in np.flatnonzero(~np.isfinite(totals).all(axis=1))[:1]:
+        raise DataError(
+            f"Row {first_row + row + 1} holds a number too large for this model. Check its units."
+        )
+
+
+def _lookups(tables: Sequence[Intervals | Levels], n_outputs: int) -> _Lookups:
+    points = [t.by_code if isinstance(t, Levels) else np.vstack([t.gap, t.points]) for t in tables]
+    # A leading cut keeps the list of an interval term from being empty, which marks a category.
+    cuts = [np.empty(0) if isinstance(t, Levels) else np.append(-np.inf, t.cuts) for t in tables]
+    return _Lookups(
+        np.concatenate([np.empty((0, n_outputs)), *points]),
+        np.cumsum([0, *map(len, points)]),
+        np.concatenate([np.empty(0), *cuts]),
+        np.cumsum([0, *map(len, cuts)]),
+    )
+
+
+@inner(inline=True)
+def _add_row(totals: Floats, row: int, points: Floats, slot: int) -> None:
+    if totals.shape[1] == 1:
+        totals[row, 0] += points[np.uint64(slot), 0]
+    elif totals.shape[1] == 2:
+        totals[row, 0] += points[np.uint64(slot), 0]
+        totals[row, 1] += points[np.uint64(slot), 1]
+    else:
+        for output in range(totals.shape[1]):
+            totals[row, output] += points[np.uint64(slot), output]
+
+
+@kernel
+def _measure(
+    flat: Floats, offsets: Indices, row_step: int, origins: Floats, gaps: Floats, out: Floats, totals: Floats
+) -> None:
+    """Write each cell's distance from its origin. A gap gets 0, and its points go straight to the totals."""
+    for row in range(len(out)):
+        cells, distances, has_gap = flat[row * row_step :], out[row], False
+        for term in range(len(offsets)):
+            cell = cells[np.uint64(offsets[term])]
+            distances[term] = cell - origins[term] if cell == cell else 0.0
+            has_gap |= cell != cell
+        for term in range(len(offsets) if has_gap else 0):
+            if np.isnan(cells[np.uint64(offsets[term])]):
+                _add_row(totals, row, gaps, term)
+
+
+@kernel
+def _add_bells(flat: Floats, offsets: Indices, row_step: int, bells: Floats, totals: Floats) -> None:
+    for row in range(len(totals)):
+        for term in range(len(offsets)):
+            cell = flat[np.uint64(offsets[term] + row * row_step)]
+            for output in range(totals.shape[1]):
+                distance = (cell - bells[term, 1, output]) * bells[term, 2, output]
+                points = bells[term, 0, output] - distance * distance / 2
+                totals[row, output] += points if cell == cell else bells[term, 3, output]
+
+
+@kernel
+def _add_lookups(
+    flat: Floats,
+    offsets: Indices,
+    row_step: int,
+    points: Floats,
+    rows: Indices,
+    cuts: Floats,
+    cut_starts: Indices,
+    totals: Floats,
+) -> None:
+    for start in range(0, len(totals), BLOCK_ROWS):
+        block = totals[start : start + BLOCK_ROWS]
+        for term in range(len(offsets)):
+            cells = flat[offsets[term] + start * row_step :]
+            own_points, own_cuts = (
+                points[rows[term] : rows[term + 1]],
+                cuts[cut_starts[term] : cut_starts[term + 1]],
+            )
+            for row in range(len(block)):
+                cell = cells[np.uint64(row * row_step)]
+                if len(own_cuts):
+                    slot = interval_slot(own_cuts, cell)
+                else:
+                    slot = int(cell if cell > -2 else -2.0) + 2
+                    slot = slot if slot < len(own_points) else 1
+                _add_row(block, row, own_points, slot)
