@@ -18,6 +18,10 @@ LEARNERS: dict[str, Learners] = {
     "tree": Learners("trees.learners:ClassificationTree", "trees.learners:RegressionTree"),
     # classic trees
     # rules and ensembles
+    "adaboost": Learners("ensembles.boosting:AdaBoost"),
+    "bagging": Learners("ensembles.bagging:ClassificationBagging", "ensembles.bagging:RegressionBagging"),
+    "forest": Learners("ensembles.bagging:ClassificationForest", "ensembles.bagging:RegressionForest"),
+    "voting": Learners("ensembles.voting:Voting"),
     # additive models and networks
     "bayes": Learners("bayes.learner:NaiveBayes"),
     "linear": Learners("linear.learners:LinearClassification", "linear.learners:LinearRegression"),

@@ -1,0 +1,189 @@
+"""Bagging and random forests (Breiman)."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from clearwood.core.arrays import Floats, Indices
+from clearwood.core.errors import SettingError
+from clearwood.core.kernel import kernel
+from clearwood.core.progress import progress
+from clearwood.core.settings import setting
+from clearwood.core.threads import parallel_map, spans, thread_count
+from clearwood.ensembles.bagged import BaggedModel
+from clearwood.ensembles.members import SEEDS, fit_member, member_learner, for_members
+from clearwood.model.base import Model
+from clearwood.model.learner import Classification, Learner, Regression
+from clearwood.model.working import Working
+from clearwood.table.dataset import Dataset
+from clearwood.trees.learners import ClassificationTree, RegressionTree
+
+Columns = Literal["sqrt", "log2"] | int | float | None
+COLUMNS_HELP = "Columns drawn at random for each node: a number, a share of them, sqrt or log2."
+# Out-of-bag scores wait in memory until their batch of members is done.
+WAITING_SCORES = 20_000_000
+MOST_DRAWS = 2**62
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bagging(Learner):
+    estimator: str | Learner | None = setting(
+        None, "The member: a learner's name or an estimator. By default, an unpruned greedy tree."
+    )
+    n_estimators: int = setting(50, "The number of members.", at_least=1)
+    max_features: Columns = setting(None, COLUMNS_HELP, above=0)
+    max_samples: int | float = setting(1.0, "Rows drawn for each member: a number, or a share.", above=0)
+    bootstrap: bool = setting(True, "Draw rows with replacement.")
+    max_depth: int | None = setting(None, "The depth of each member tree.", at_least=1)
+    min_samples_leaf: int | float | None = setting(None, "The fewest rows in a member's leaf.", above=0)
+    oob_score: bool = setting(True, "Score each row with the members that never saw it.")
+
+    def learn(self, data: Dataset, working: Working | None) -> BaggedModel:
+        learner, plain = self._member(data), for_members(data)
+        seeds = self.random().integers(SEEDS, size=self.n_estimators)
+        batch = max(WAITING_SCORES // (len(data) * (data.n_classes or 1)), 2 * thread_count())
+        members: list[Model] = []
+        out_of_bag = OutOfBag(data)
+        with progress("Bagging", self.n_estimators) as bar:
+
+            def fit_one(seed: int) -> tuple[Model, Indices, Floats | None]:
+                draws = self._draw(data.weights, np.random.default_rng(seed))
+                member, unseen = (
+                    fit_member(learner, plain.reweighted(draws), seed),
+                    np.flatnonzero(draws == 0),
+                )
+                scores = member.scores(data.table.take(unseen)) if self.oob_score and len(unseen) else None
+                bar.advance()
+                return member, unseen, scores
+
+            for some in spans(len(seeds), batch):
+                for member, unseen, scores in parallel_map(fit_one, seeds[some]):
+                    members.append(member)
+                    if scores is not None:
+                        out_of_bag.add(unseen, scores)
+                    if working:
+                        out_of_bag.note(member, len(unseen))
+        if working:
+            header = ["member", "size", "rows left out", "out-of-bag score so far"]
+            working.add("Members", header, out_of_bag.history)
+        score, baseline = out_of_bag.figures()
+        return BaggedModel(
+            signature=data.signature,
+            members=tuple(members),
+            votes=np.ones(len(members)),
+            oob_score=score,
+            oob_baseline=baseline,
+            oob_scores=None if score is None else out_of_bag.means(),
+        )
+
+    def _member(self, data: Dataset) -> Learner:
+        given = self.estimator
+        if given is None and data.n_classes:
+            given = ClassificationTree(criterion="gini", search="greedy", prune=None)
+        elif given is None:
+            given = RegressionTree(search="greedy", prune=None)
+        return member_learner(
+            given,
+            data,
+            max_features=_column_count(self.max_features, len(data.schema)),
+            max_depth=self.max_depth,
+            min_samples_leaf=self.min_samples_leaf,
+        )
+
+    def _draw(self, weights: Floats, random: np.random.Generator) -> Floats:
+        """Each row's weight in one sample. With replacement, whole weights act as repeated rows."""
+        n_rows, total = len(weights), weights.sum()
+        if not self.bootstrap:
+            count = _count("max_samples", self.max_samples, n_rows)
+            return weights * (random.permutation(n_rows) < count)
+        count = min(_count("max_samples", self.max_samples, total), MOST_DRAWS)
+        if total == n_rows and weights.max() == 1 and count <= n_rows:
+            return np.bincount(random.integers(n_rows, size=count), minlength=n_rows).astype(np.float64)
+        return random.multinomial(count, weights / total).astype(np.float64)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassificationBagging(Bagging, Classification):
+    """The mean probabilities of members fitted to random samples. `max_features` makes it a random forest."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RegressionBagging(Bagging, Regression):
+    """The mean of members fitted to random samples. `max_features` makes it a random forest."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassificationForest(ClassificationBagging):
+    """A random forest for classes."""
+
+    n_estimators: int = setting(100, "The number of trees.", at_least=1)
+    max_features: Columns = setting("sqrt", COLUMNS_HELP, above=0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RegressionForest(RegressionBagging):
+    """A random forest for numbers."""
+
+    n_estimators: int = setting(100, "The number of trees.", at_least=1)
+    max_features: Columns = setting(0.5, COLUMNS_HELP, above=0)
+
+
+class OutOfBag:
+    """Each training row's scores from the members that never saw it."""
+
+    def __init__(self, data: Dataset) -> None:
+        self.data = data
+        self.sums = np.zeros((len(data), data.n_classes or 1))
+        self.counts = np.zeros(len(data))
+        self.history: list[tuple[int, int | None, int, float | None]] = []
+
+    def add(self, rows: Indices, scores: Floats) -> None:
+        _add_rows(rows, np.require(scores.reshape(len(rows), -1), np.float64, "CW"), self.sums, self.counts)
+
+    def note(self, member: Model, n_left_out: int) -> None:
+        size = getattr(member, "size", None)
+        self.history.append((len(self.history) + 1, size, n_left_out, self.figures()[0]))
+
+    def means(self) -> Floats:
+        means = self.sums / np.where(self.counts > 0, self.counts, np.nan)[:, None]
+        return means if self.data.n_classes else means[:, 0]
+
+    def figures(self) -> tuple[float | None, float | None]:
+        """Accuracy or R² and its baseline, over the rows that some member never saw."""
+        rows = self.counts > 0
+        if not rows.any():
+            return None, None
+        y, shares, means = self.data.y[rows], self.data.weights[rows], self.means()[rows]
+        shares = shares / shares.sum()
+        if self.data.n_classes:
+            return float(shares[self.data.target.decide(means) == y].sum()), float(
+                np.bincount(y, shares).max()
+            )
+        error, spread = (float((shares * (y - guess) ** 2).sum()) for guess in (means, (shares * y).sum()))
+        return (1 - error / spread if np.ptp(y) and spread else float(np.allclose(means, y))), 0.0
+
+
+@kernel
+def _add_rows(rows: Indices, scores: Floats, sums: Floats, counts: Floats) -> None:
+    for index in range(len(rows)):
+        row = np.uint64(rows[index])
+        counts[row] += 1
+        for output in range(scores.shape[1]):
+            sums[row, output] += scores[index, output]
+
+
+def _column_count(wanted: Columns, n_columns: int) -> int | None:
+    if isinstance(wanted, str):
+        return max(int(math.sqrt(n_columns) if wanted == "sqrt" else math.log2(n_columns or 1)), 1)
+    return None if wanted is None else _count("max_features", wanted, n_columns)
+
+
+def _count(name: str, wanted: float, whole: float) -> int:
+    """A whole number counts for itself, and any other is a share."""
+    if isinstance(wanted, int | np.integer):
+        return int(wanted)
+    if wanted > 1:
+        raise SettingError(f"{name} must be a whole number or a share of at most 1, not {wanted}.")
+    return max(int(wanted * round(whole)), 1)
