@@ -7,12 +7,16 @@ from functools import cached_property
 import numpy as np
 
 from clearwood.core.arrays import Array, Floats
+from clearwood.core.kernel import kernel
 from clearwood.core.softmax import probabilities_of
 from clearwood.model.base import require, require_array
 from clearwood.model.terms import Bell, Intervals, Levels, Line, Term
 from clearwood.model.totals import Adder
 from clearwood.table.schema import Schema, Target
 from clearwood.table.table import Table
+
+# Classes this close are tied, so that the order of a sum can never settle an answer.
+TIE = 1e-10
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +65,10 @@ class Scorecard:
 
     def totals(self, table: Table) -> Floats:
         """Rows by outputs."""
-        return self._adder.totals(table)
+        totals = self._adder.totals(table)
+        if self.classes:
+            _level_ties(totals)
+        return totals
 
     def probabilities(self, totals: Floats, n_classes: int) -> Floats:
         return spread_probabilities(totals, self.classes, n_classes, self.sharpness)
@@ -89,6 +96,18 @@ class Scorecard:
     @cached_property
     def _adder(self) -> Adder:
         return Adder(self.base, self.lines, self.bells, (*self.intervals, *self.levels))
+
+
+@kernel
+def _level_ties(totals: Floats) -> None:
+    for row in range(len(totals)):
+        top = totals[row, 0]
+        for output in range(totals.shape[1]):
+            top = max(top, totals[row, output])
+        for output in range(totals.shape[1]):
+            totals[row, output] = top if totals[row, output] >= top - TIE else totals[row, output]
+        if totals.shape[1] == 1 and abs(top) <= TIE:
+            totals[row, 0] = 0.0
 
 
 def spread_probabilities(
