@@ -69,7 +69,8 @@ def run_pmml(model, data):
     names = [name for name in data.column_names if name in scorer.inputNames] or data.column_names[:1]
     rows = [[_pmml_cell(cell) for cell in row] for row in rows_of(data.select(names))]
     result = json.loads(scorer.predict(json.dumps({"columns": names, "data": rows})))
-    return dict(zip(result["columns"], zip(*result["data"], strict=True), strict=True))
+    outputs = [name.removesuffix("_2") if name[:-2] in names else name for name in result["columns"]]
+    return dict(zip(outputs, zip(*result["data"], strict=True), strict=True))
 
 
 def _pmml_cell(cell):

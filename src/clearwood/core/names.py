@@ -73,6 +73,13 @@ CLUSTER_METHODS: dict[str, str] = {
 # For each kind of model that can be exported, the function that lowers it to the expression form.
 LOWERINGS: dict[str, str] = {
     "tree": "trees.lowering:lower_tree",
+    "model-tree": "trees.lowering:lower_model_tree",
+    "rules": "rules.lowering:lower_rules",
+    "bagged": "ensembles.lowering:lower_mean",
+    "voting": "ensembles.lowering:lower_mean",
+    "boosted": "ensembles.lowering:lower_boosted",
+    "bayes": "model.lowering:lower_additive",
+    "linear": "model.lowering:lower_additive",
     "kmeans": "clusters.lowering:lower_kmeans",
 }
 

@@ -1,7 +1,6 @@
 """How each SQL engine spells names and literals, and reads a column the way `predict` does."""
 
 import math
-import re
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -10,6 +9,7 @@ from clearwood.exports.levels import (
     TRUTH_WORDS,
     has_boolean_levels,
     has_number_levels,
+    is_whole_number,
     spellings,
     truth_levels,
 )
@@ -17,6 +17,8 @@ from clearwood.table.schema import Column, level_text
 
 # Stands for a line break inside quotes until the query has been indented.
 LINE_BREAK = "\0"
+# These engines rank NaN above every number, and an infinite value must still pass.
+_ATAN_REMARK = " So does not-a-number, the one value that fails atan(x) < 2."
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Dialect:
     as_code: str
     max_columns: int
     fence: str = ""
+    remark: str = ""
     largest: str = "GREATEST"
     smallest: str = "LEAST"
     false_and_true: tuple[str, str] = ("false", "true")
@@ -91,7 +94,8 @@ class PostgreSQL(Dialect):
 DIALECTS = {
     "duckdb": DuckDB(
         "DuckDB",
-        as_number="NULLIF(CAST({0} AS DOUBLE), CAST('NaN' AS DOUBLE))",
+        as_number="CASE WHEN atan(CAST({0} AS DOUBLE)) < 2 THEN CAST({0} AS DOUBLE) END",
+        remark=_ATAN_REMARK,
         as_seconds="CASE WHEN typeof({0}) = 'TIMESTAMP WITH TIME ZONE' THEN epoch(CAST({0} AS TIMESTAMPTZ)) "
         "ELSE epoch(CAST({0} AS TIMESTAMP)) END",
         as_text="CAST({0} AS TEXT)",
@@ -103,10 +107,12 @@ DIALECTS = {
         "SQLite",
         # A bare cast would turn an empty string into 0.
         as_number="CASE WHEN CAST({0} AS NUMERIC) = {0} THEN CAST({0} AS REAL) END",
-        # The date functions round to milliseconds, so the fraction of a second is cut out and added back.
-        as_seconds="CASE WHEN typeof({0}) <> 'text' THEN CAST({0} AS REAL) "
-        "ELSE strftime('%s', substr({0}, 1, 19) || ltrim(substr({0}, 20), '.0123456789')) "
-        "+ CAST('0' || substr({0}, 20) AS REAL) END",
+        # The date functions round to milliseconds and know one spelling of a zone, so both are read apart.
+        as_seconds="CASE WHEN typeof({0}) <> 'text' THEN CAST({0} AS REAL) ELSE (\n"
+        "  SELECT strftime('%s', substr({0}, 1, 16))\n"
+        "    - 3600 * substr(zone, 1, 3) - 60 * (substr(zone, 1, 1) || substr(zone, 4, 2))\n"
+        "    + CAST('0' || ltrim(substr({0}, 17), ':') AS REAL)\n"
+        "  FROM (SELECT replace(ltrim(substr({0}, 17), ':.0123456789 '), ':', '') AS zone)\n) END",
         as_text="CAST({0} AS TEXT) COLLATE BINARY",
         as_code="CAST(CASE WHEN typeof({0}) = 'real' AND {0} = CAST({0} AS INTEGER) "
         "THEN CAST({0} AS INTEGER) ELSE {0} END AS TEXT)",
@@ -118,7 +124,8 @@ DIALECTS = {
     ),
     "postgresql": PostgreSQL(
         "PostgreSQL",
-        as_number="NULLIF(CAST({0} AS float8), 'NaN')",
+        as_number="CASE WHEN atan(CAST({0} AS float8)) < 2 THEN CAST({0} AS float8) END",
+        remark=_ATAN_REMARK,
         as_seconds="CAST(EXTRACT(EPOCH FROM {0}) AS float8)",
         as_text="CAST({0} AS TEXT)",
         as_code="CASE WHEN pg_typeof({0}) IN ('float8'::regtype, 'float4'::regtype) "
@@ -146,7 +153,7 @@ def cleaned(column: Column, source: str, dialect: Dialect) -> str:
     if column.is_category and not has_number_levels(column):
         if has_boolean_levels(column):
             return _respelled(f"lower({text})", _boolean_spellings(column), dialect)
-        has_digits = any(re.fullmatch(r"-?\d+", known) for known in column.codes)
+        has_digits = any(map(is_whole_number, column.codes))
         text = dialect.as_code.format(source) if has_digits else text
         return _respelled(text, spellings(column) | _truth_aliases(column, dialect), dialect)
     value = (dialect.as_seconds if column.kind == "date" else dialect.as_number).format(source)

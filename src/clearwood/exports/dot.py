@@ -141,6 +141,9 @@ def _label(*lines: str, width: int = LABEL_WIDTH, flush_left: bool = False) -> s
         row for line in lines for row in textwrap.wrap(one_line(line), width, break_on_hyphens=False) or [""]
     ]
     end = "\\l" if flush_left else "\\n"
-    escaped = ["  " + row.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") + "  " + end for row in rows]
+    escaped = [
+        "  " + row.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") + "  " + end
+        for row in rows
+    ]
     step = MAX_STRING // width
     return " + ".join(f'"{"".join(escaped[start : start + step])}"' for start in range(0, len(escaped), step))

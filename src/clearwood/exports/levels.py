@@ -1,6 +1,7 @@
 """How the values of a category are matched, which every printer must do as `predict` does."""
 
 import math
+import re
 from typing import NamedTuple
 
 from clearwood.model.condition import Condition
@@ -40,6 +41,11 @@ def has_number_levels(column: Column) -> bool:
 
 def has_boolean_levels(column: Column) -> bool:
     return bool(column.levels) and isinstance(column.levels[0], bool)
+
+
+def is_whole_number(text: str) -> bool:
+    """Whether a table could hold this level as a number, and so perhaps as a float."""
+    return bool(re.fullmatch("0|-?[1-9][0-9]*", text))
 
 
 def spellings(column: Column) -> dict[str, str | None]:

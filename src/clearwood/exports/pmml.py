@@ -91,7 +91,7 @@ class _Document:
     def _tree(self, choice: Named) -> Element:
         pairs = zip(self.program.probability_names, self.model.classes, strict=True)
         outputs = [self._output(name, feature="probability", value=literal(label)) for name, label in pairs]
-        for name, value in self.program.lowered.details.items():
+        for name, value in self.program.details.items():
             if value is choice:
                 self.printer.names[choice] = self.output_names[name]
                 outputs.append(self._output(name, feature="entityId"))
@@ -158,7 +158,7 @@ class _Document:
 
 def _sole_choice(program: Program) -> Named | None:
     """The leaf or rule number, if it is the only step and all other outputs are simply listed under it."""
-    if len(program.steps) != 1 or program.steps[0] not in program.lowered.details.values():
+    if len(program.steps) != 1 or program.steps[0] not in program.details.values():
         return None
     others = [value for value in program.outputs.values() if value is not program.steps[0]]
     are_listed = all(isinstance(v, Lookup) and all(map(is_constant, v.values.values())) for v in others)

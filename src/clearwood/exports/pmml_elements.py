@@ -20,7 +20,7 @@ def holding(tag: str, text: str, **attributes: str) -> Element:
     return made
 
 
-def literal(value: Constant) -> str:
+def literal(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
@@ -54,7 +54,7 @@ def apply(function: str, *arguments: Element) -> Element:
     return element("Apply", *arguments, function=function)
 
 
-def mapping(name: str, rows: Iterable[tuple[Constant, Constant]], **attributes: str) -> Element:
+def mapping(name: str, rows: Iterable[tuple[Constant, object]], **attributes: str) -> Element:
     table = (
         element("row", holding("key", literal(key)), holding("value", literal(value))) for key, value in rows
     )

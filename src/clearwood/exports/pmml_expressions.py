@@ -10,6 +10,7 @@ from clearwood.exports.levels import (
     TRUTH_WORDS,
     has_boolean_levels,
     has_number_levels,
+    is_whole_number,
     level_set,
     only_gaps,
     truth_levels,
@@ -37,6 +38,7 @@ from clearwood.model.expression import (
     Named,
     Operation,
     Test,
+    is_constant,
 )
 from clearwood.table.schema import Column, Schema, level_text
 
@@ -71,7 +73,7 @@ class Printer:
             others = {"mapMissingTo": literal(expression.gap), "defaultValue": literal(expression.unseen)}
             return mapping(self.names[expression.column], rows, dataType="double", **others)
         if isinstance(expression, Lookup):
-            return self._lookup(expression.key, sorted(expression.values.items()))
+            return self._lookup(expression)
         return self._choice(expression.branches, self.print(expression.otherwise))
 
     def predicate(self, tests: Sequence[Test]) -> Element:
@@ -97,15 +99,21 @@ class Printer:
             return _compound("or", [simple_predicate(name, "isMissing"), _compound("and", parts)])
         return _compound("and", parts)
 
-    def _lookup(self, key: Named, entries: list[tuple[int, Expression]]) -> Element:
-        constants = [(number, value) for number, value in entries if isinstance(value, Constant)]
-        if len(constants) == len(entries):
-            return mapping(self.names[key], constants, dataType=data_type(entries[0][1]))
+    def _lookup(self, lookup: Lookup) -> Element:
+        if not all(map(is_constant, lookup.values.values())):
+            return self._search(lookup.key, sorted(lookup.values.items()))
+        entries, otherwise = lookup.sparse()
+        rows = entries or list(lookup.values.items())[:1]
+        return mapping(
+            self.names[lookup.key], rows, dataType=data_type(otherwise), defaultValue=literal(otherwise)
+        )
+
+    def _search(self, key: Named, entries: list[tuple[int, Expression]]) -> Element:
         if len(entries) == 1:
             return self.print(entries[0][1])
         low, high = entries[: len(entries) // 2], entries[len(entries) // 2 :]
         is_low = apply("lessOrEqual", self.print(key), self.print(low[-1][0]))
-        return apply("if", is_low, self._lookup(key, low), self._lookup(key, high))
+        return apply("if", is_low, self._search(key, low), self._search(key, high))
 
     def _choice(self, branches: Sequence[Branch], otherwise: Element) -> Element:
         size = math.isqrt(len(branches)) if len(branches) > MAX_BRANCHES else 1
@@ -160,6 +168,8 @@ def _texts_by_code(column: Column) -> dict[int, list[Constant]]:
     for text, cell in column.codes.items():
         if not math.isnan(cell):
             texts[int(cell)].append(text)
+            if is_whole_number(text) and f"{text}.0" not in column.codes:
+                texts[int(cell)].append(f"{text}.0")
     for truth, level in truth_levels(column).items():
         words = [word for word, meaning in TRUTH_WORDS.items() if meaning == truth]
         words = [*words, level.upper()] if has_boolean_levels(column) else words[:1]

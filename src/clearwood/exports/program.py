@@ -41,11 +41,12 @@ class Program:
     def __init__(self, model: Model, reserved: Iterable[str] = ()) -> None:
         self.model, self.schema = model, model.schema
         self.lowered = lowered = lower(model)
+        self.details = lowered.details()
         self.probability_names = probability_names(model)
         self.outputs: dict[str, Expression] = {
             "prediction": _labelled(lowered.answer, model) if model.classes else lowered.answer,
             **dict(zip(self.probability_names, lowered.probabilities, strict=True)),
-            **lowered.details,
+            **self.details,
         }
         self.output_needs = list(dict.fromkeys(n for value in self.outputs.values() for n in needs(value)))
         self.needs = _in_order(self.output_needs)

@@ -117,10 +117,7 @@ class _Printer:
         if isinstance(expression, Operation):
             return self._operation(expression, purpose)
         if isinstance(expression, Lookup) and all(map(is_constant, expression.values.values())):
-            table = self._table(
-                purpose, [(str(key), repr(value)) for key, value in expression.values.items()]
-            )
-            return f"{table}[{self.names[expression.key]}]"
+            return self._look_up(expression, purpose)
         if isinstance(expression, Cases) and _fits_inline(expression):
             choices = [
                 f"{self.print(value, purpose)} if {self._all(tests)}" for tests, value in expression.branches
@@ -162,6 +159,19 @@ class _Printer:
             return f"reduce({function}, [{joined(parts, ', ', ',{}', STEP)}])"
         parts = [enclosed(*pair, operator) for pair in zip(operation.operands, parts, strict=True)]
         return joined(parts, f" {operator} ", f"{{}}{operator} ", STEP)
+
+    def _look_up(self, lookup: Lookup, purpose: str) -> str:
+        key, (entries, otherwise) = self.names[lookup.key], lookup.sparse()
+        if len(entries) <= 1:
+            return (
+                f"({entries[0][1]!r} if {key} == {entries[0][0]} else {otherwise!r})"
+                if entries
+                else repr(otherwise)
+            )
+        is_full = len(entries) + 1 == len(lookup.values)
+        listed = lookup.values.items() if is_full else entries
+        table = self._table(purpose, [(str(number), repr(value)) for number, value in listed])
+        return f"{table}[{key}]" if is_full else f"{table}.get({key}, {otherwise!r})"
 
     def _by_level(self, table: ByLevel, purpose: str) -> str:
         column = self.schema[table.column]

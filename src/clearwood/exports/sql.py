@@ -72,7 +72,7 @@ class _Query:
             blocks.append(f"{name} AS (\n{indented(f'{select} {self.dialect.fence}'.rstrip())}\n)")
             source = name
         outputs = [self._item(value, name) for name, value in self.program.outputs.items()]
-        heading = f"-- {self.program.title}\n-- For {self.dialect.name}. NULL stands for a missing value.\n"
+        heading = f"-- {self.program.title}\n-- For {self.dialect.name}. NULL stands for a missing value.{self.dialect.remark}\n"
         query = "WITH " + ",\n".join(blocks) + f"\n{self._select(kept, outputs, source)}\n"
         return heading + query.replace(LINE_BREAK, "\n")
 
@@ -129,7 +129,7 @@ class _Printer:
         if isinstance(expression, ByLevel):
             return self._by_level(expression)
         if isinstance(expression, Lookup):
-            return self._lookup(self.names[expression.key], sorted(expression.values.items()))
+            return self._lookup(self.names[expression.key], *expression.sparse())
         if isinstance(expression, Cases):
             branches = [(self._all(tests), self.print(value)) for tests, value in expression.branches]
             return _case("", branches, self.print(expression.otherwise))
@@ -151,16 +151,16 @@ class _Printer:
         parts = [enclosed(operand, self.print(operand), operator) for operand in operation.operands]
         return _chain(parts, operator)
 
-    def _lookup(self, key: str, entries: list[tuple[int, Expression]]) -> str:
-        if all(value == entries[0][1] for _, value in entries):
-            return self.print(entries[0][1])
+    def _lookup(self, key: str, entries: list[tuple[int, Expression]], otherwise: Expression) -> str:
+        if not entries:
+            return self.print(otherwise)
         if len(entries) <= MAX_LOOKUP:
             branches = [(str(number), self.print(value)) for number, value in entries]
-            return _case(key, branches[:-1], branches[-1][1])
+            return _case(key, branches, self.print(otherwise))
         size = max(-(-len(entries) // MAX_LOOKUP), MAX_LOOKUP)
         ranges = [entries[start : start + size] for start in range(0, len(entries), size)]
-        branches = [(f"{key} <= {part[-1][0]}", self._lookup(key, part)) for part in ranges]
-        return _case("", branches[:-1], branches[-1][1])
+        branches = [(f"{key} <= {part[-1][0]}", self._lookup(key, part, otherwise)) for part in ranges]
+        return _case("", branches, self.print(otherwise))
 
     def _by_level(self, table: ByLevel) -> str:
         name, column = self.names[table.column], self.schema[table.column]

@@ -5,7 +5,8 @@ arithmetic gets the same bits, and thus settles near ties the same way. An expre
 few levels; anything longer goes through `Named` steps.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
@@ -20,6 +21,8 @@ Expression: TypeAlias = "Constant | Named | Input | ByLevel | Lookup | Cases | O
 Test: TypeAlias = "Condition | AtLeast"
 Branch: TypeAlias = tuple[tuple[Test, ...], Expression]
 Operator = Literal["+", "-", "*", "/", "max", "min", "exp"]
+# A look-up this short reads best with every entry written out.
+FULL_LOOKUP = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +57,14 @@ class Lookup:
     key: Named
     values: dict[int, Expression]
 
+    def sparse(self) -> tuple[list[tuple[int, Expression]], Expression]:
+        """The entries that need writing out, in order, and the value for all the others."""
+        commonest = Counter(self.values.values()).most_common(1)[0][0]
+        entries = sorted(self.values.items())
+        if len(entries) <= FULL_LOOKUP and not (isinstance(commonest, float) and commonest == 0):
+            return entries[:-1], entries[-1][1]
+        return [(key, value) for key, value in entries if value != commonest], commonest
+
 
 @dataclass(frozen=True, eq=False)
 class AtLeast:
@@ -81,13 +92,13 @@ class Operation:
 class Lowered:
     """A model as expressions.
 
-    `answer` is a class code, a predicted number or a cluster number. `details` holds further columns
-    to give out, such as the leaf and the reason.
+    `answer` is a class code, a predicted number or a cluster number. `details` makes further columns
+    to give out, such as the leaf and the reason, which an ensemble never asks its members for.
     """
 
     answer: Expression
     probabilities: Sequence[Expression] = ()
-    details: dict[str, Expression] = field(default_factory=dict)
+    details: Callable[[], dict[str, Expression]] = dict
 
 
 def lower(model: Model) -> Lowered:

@@ -57,21 +57,25 @@ def is_unknown(schema: Schema, column: int) -> Condition:
     return Condition(column, values=(), gaps=True, unseen=schema[column].is_category)
 
 
-def shares(values: Sequence[Named]) -> list[Expression]:
-    whole = Named("total", total(values))
-    return [quotient(value, whole) for value in values]
+def softmax(target: Target, scores: dict[int, Expression]) -> list[Expression]:
+    """Each class's probability, from the scores of the classes that have any chance."""
+    labels = [level_text(label) for label in target.classes]
+    scored = {code: named(f"score_{labels[code]}", score) for code, score in scores.items()}
+    top = named("top_score", largest(*scored.values()))
+    odds = {
+        code: Named(
+            f"odds_{labels[code]}", Operation("exp", [largest(difference(score, top), LOWEST_EXPONENT)])
+        )
+        for code, score in scored.items()
+    }
+    whole = named("total_odds", total(odds.values()))
+    return [quotient(odds.get(code, 0.0), whole) for code in range(len(labels))]
 
 
-def softmax(target: Target, scores: Iterable[Expression]) -> list[Expression]:
-    scored = per_class("score", target, scores)
-    top = named("top_score", largest(*scored))
-    odds = (Operation("exp", [largest(difference(score, top), LOWEST_EXPONENT)]) for score in scored)
-    return shares(per_class("odds", target, odds))
-
-
-def first_largest(values: Sequence[Named]) -> Expression:
-    top = named("highest", largest(*values))
-    return cases((((AtLeast(value, top),), code) for code, value in enumerate(values[:-1])), len(values) - 1)
+def first_largest(values: dict[int, Named], tolerance: float = 0.0) -> Expression:
+    top = named("highest", difference(largest(*values.values()), tolerance))
+    *others, last = values
+    return cases((((AtLeast(values[code], top),), code) for code in others), last)
 
 
 def first_smallest(values: Sequence[Named], tolerance: float = 0.0) -> Expression:
@@ -81,15 +85,13 @@ def first_smallest(values: Sequence[Named], tolerance: float = 0.0) -> Expressio
     )
 
 
-def decided(target: Target, scores: Iterable[Expression], **details: Expression) -> Lowered:
+def decided(target: Target, scores: Iterable[Expression]) -> Lowered:
     """The model that has these probabilities, or this one predicted number. It mirrors `Target.decide`."""
     if not target.classes:
         (number,) = scores
-        return Lowered(number, details=details)
+        return Lowered(number)
     probabilities = per_class("probability", target, scores)
     if target.costs is None:
-        return Lowered(first_largest(probabilities), probabilities, details)
+        return Lowered(first_largest(dict(enumerate(probabilities))), probabilities)
     expected = (total(map(product, probabilities, costs)) for costs in zip(*target.costs, strict=True))
-    return Lowered(
-        first_smallest(per_class("cost", target, expected), target.cost_tolerance), probabilities, details
-    )
+    return Lowered(first_smallest(per_class("cost", target, expected), target.cost_tolerance), probabilities)

@@ -9,6 +9,7 @@ import numpy as np
 
 from clearwood.core.arrays import Array, Codes, Floats
 from clearwood.model.base import Model, require, require_array
+from clearwood.model.changes import Regions
 from clearwood.model.condition import Condition
 from clearwood.model.explanation import Coded
 from clearwood.model.segments import Segment, sums_by
@@ -112,6 +113,9 @@ class RuleListModel(Model):
             "reason": Coded(deciders, self.rule_reasons),
             "support": Coded(deciders, self.cover),
         }
+
+    def regions(self) -> Regions:
+        return Regions(self.rules, self.rule_answers.tolist(), partition=self.exclusive)
 
     def segments(self) -> list[Segment]:
         figures = np.column_stack([self.rule_answers, self.cover, self.errors]).tolist()

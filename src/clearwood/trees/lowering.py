@@ -1,6 +1,7 @@
-"""A tree in the expression form."""
+"""Trees and model trees in the expression form."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,10 +14,15 @@ from clearwood.model.expression import (
     Lowered,
     Named,
     cases,
+    largest,
     named,
     product,
+    smallest,
+    total,
 )
-from clearwood.model.formulas import class_names, decided, running_totals
+from clearwood.model.formulas import class_names, decided, filled, running_totals
+from clearwood.trees.linear_leaves.formula import Formula
+from clearwood.trees.linear_leaves.model import LinearLeavesModel
 from clearwood.trees.model import TreeModel
 from clearwood.trees.nodes import EVERY_BRANCH
 
@@ -30,11 +36,27 @@ MAX_FACTORS = 12
 
 def lower_tree(tree: TreeModel) -> Lowered:
     stops = Stops(tree)
-    details = stops.details()
     if tree.splits_rows:
-        return decided(tree.target, _blend(tree), **details)
+        return replace(decided(tree.target, _blend(tree)), details=stops.details)
     probabilities = [stops.look_up(column) for column in tree.values.T.tolist()] if tree.classes else []
-    return Lowered(stops.look_up(tree.node_answers.tolist()), probabilities, details)
+    return Lowered(stops.look_up(tree.node_answers.tolist()), probabilities, stops.details)
+
+
+def lower_model_tree(model: LinearLeavesModel) -> Lowered:
+    stops = Stops(model.tree)
+    inputs = {
+        column: Named(
+            f"{model.schema.names[column]}_filled", filled(model.schema, column, model.fills[column])
+        )
+        for column in {column for formula in model.formulas for column, _ in formula.slopes}
+    }
+
+    def worked_out(formula: Formula) -> Expression:
+        slopes = [product(slope, inputs[column]) for column, slope in formula.slopes]
+        steps = [Cases([((condition,), step)], 0.0) for condition, step in formula.steps]
+        return smallest(largest(total([formula.intercept, *slopes, *steps]), formula.lowest), formula.highest)
+
+    return Lowered(Lookup(stops.key, dict(enumerate(map(worked_out, model.formulas), 1))), (), stops.details)
 
 
 class Stops:
@@ -56,7 +78,7 @@ class Stops:
             "stop" if tree.splits_rows else "leaf", self._flat(0) if is_small else self._nested(0, 0)
         )
 
-    def look_up(self, by_node: "list[Expression] | list[str] | dict[int, Expression]") -> Lookup:
+    def look_up(self, by_node: Sequence[Expression]) -> Lookup:
         return Lookup(self.key, {number: by_node[node] for node, number in self.numbers.items()})
 
     def details(self) -> dict[str, Expression]:

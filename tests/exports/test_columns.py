@@ -1,0 +1,126 @@
+"""Exports read names, numbers, dates and categories as `predict` does."""
+
+from dataclasses import replace
+from datetime import UTC, date, datetime, timedelta
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+import clearwood
+from clearwood.table.schema import Schema
+from tests.exports.engines import run_duckdb, run_pmml, run_python, run_sqlite
+from tests.exports.samples import AWKWARD, assert_agrees
+
+
+def exact_tree(data, y):
+    return clearwood.TreeClassifier(search="greedy", prune=None).fit(data, y).model_
+
+
+def assert_learned(run, data, y):
+    assert list(assert_agrees(run, exact_tree(data, y), data)["prediction"]) == list(y)
+
+
+@pytest.mark.parametrize("name", ["order", 'size "net"', "a.b c", "größe", "leaf", "t", "None", "x" * 63])
+def test_awkward_names(run, name):
+    levels = [*AWKWARD, " padded ", "'); DROP TABLE data; --", '"""', "\r\t"] * 3
+    assert_learned(run, pa.table({name: levels}), levels)
+
+
+@pytest.mark.parametrize("gap_class", ["lo", "hi", None])
+@pytest.mark.parametrize(
+    "values", [list(np.arange(1.0, 41)), ["a"] * 20 + ["b"] * 20], ids=["numbers", "text"]
+)
+def test_gaps(run, values, gap_class):
+    extra = 10 * bool(gap_class)
+    tree = exact_tree(
+        pa.table({"x": values + [None] * extra}), ["lo"] * 20 + ["hi"] * 20 + [gap_class] * extra
+    )
+    results = assert_agrees(run, tree, pa.table({"x": [*values, None]}))
+    assert results["prediction"][-1] in ([gap_class] if gap_class else ["lo", "hi"])
+
+
+def test_a_test_for_gaps_alone_has_no_sentinel():
+    tree = exact_tree({"income": [*range(1, 21), *[None] * 20]}, ["no"] * 20 + ["yes"] * 20)
+    for dialect in ("sqlite", "duckdb", "postgresql"):
+        text = clearwood.export(tree, dialect=dialect).lower()
+        assert "is not null" in text and "inf" not in text and "nan" not in text
+
+
+def test_values_at_and_beside_every_cut(run):
+    random = np.random.default_rng(0)
+    cuts = np.unique(
+        [0.580262, 0.1, 1e-7, 1e22, 1e-300, 2.0**53, *random.random(150).round(6), *random.normal(size=40)]
+    )
+    tree = exact_tree({"x": np.arange(len(cuts) + 1.0)}, np.arange(len(cuts) + 1) % 2)
+    places = np.where(tree.nodes.is_leaf, 0, tree.nodes.cut).astype(int)
+    tree = replace(tree, nodes=replace(tree.nodes, cut=cuts[places]))
+    data = pa.table({"x": np.concatenate([cuts, np.nextafter(cuts, np.inf), np.nextafter(cuts, -np.inf)])})
+    assert len(set(assert_agrees(run, tree, data)["leaf"])) == len(cuts) + 1
+
+
+def test_infinity_and_single_precision(run_sql):
+    values = pa.array([-np.inf, 0.1, 0.10000001, 0.10000002, np.inf, np.nan], pa.float32())
+    tree = exact_tree(pa.table({"x": [*values[1:4].to_pylist(), None] * 2}), [0, 1, 2, 3] * 2)
+    assert list(assert_agrees(run_sql, tree, pa.table({"x": values}))["prediction"]) == [0, 0, 1, 2, 2, 3]
+
+
+@pytest.mark.parametrize("labels", [[False, True], [3, 2**40], [0.5, 2.0], ["A", "a"]])
+def test_labels_keep_their_values(run, labels):
+    assert_learned(run, pa.table({"x": [1.0, 2.0] * 3}), labels * 3)
+
+
+def test_times_in_any_zone(run):
+    times = [datetime(2024, 2, 29, 20, tzinfo=UTC) + timedelta(minutes=50 * step) for step in range(12)]
+    data = pa.table({"at": pa.array(times, pa.timestamp("us", "Asia/Kolkata"))})
+    assert_learned(run, data, [0, 0, 1, 1] * 3)
+
+
+def test_dates_across_centuries(run):
+    days = [
+        date(year, 3, 1) + timedelta(step) for year in (1900, 1969, 2000, 2100) for step in (-60, -1, 0, 1)
+    ]
+    assert_learned(run, pa.table({"day": days}), [0, 1] * 8)
+
+
+@pytest.mark.parametrize("run", [run_sqlite, run_duckdb, run_python, run_pmml])
+def test_dates_as_iso_text(run):
+    pytest.importorskip("pypmml")
+    tree = exact_tree({"day": [date(2024, 1, 30), date(2024, 1, 31)]}, ["old", "new"])
+    texts = ["2024-01-30", "2024-01-30T00:00:00", "2024-01-30 00:00:00.000001", "2024-01-31", None]
+    assert_agrees(run, tree, pa.table({"day": texts}))
+
+
+def respelled(tree, spellings):
+    schema = Schema((replace(tree.schema[0], spellings=spellings),))
+    return replace(tree, signature=replace(tree.signature, schema=schema))
+
+
+def test_merged_spellings_and_gap_markers(run):
+    tree = exact_tree({"c": ["blue", "red", None, "green"] * 5}, list("brgx") * 5)
+    tree = respelled(tree, {"RED": 2, " blue": 0, "?": None, "": None})
+    results = assert_agrees(run, tree, pa.table({"c": ["RED", " blue", "?", "", "red", "Red", None]}))
+    assert list(results["prediction"][:5]) == list("rbggr")
+
+
+def test_gap_markers_among_numbers_held_as_text(run):
+    tree = respelled(exact_tree({"x": [0.0, 5.0, None] * 3}, list("abc") * 3), {"NA": None})
+    assert list(assert_agrees(run, tree, pa.table({"x": ["0", "5.0", "NA", None]}))["prediction"]) == list(
+        "abcc"
+    )
+
+
+@pytest.mark.parametrize(
+    ("trained", "given"),
+    [
+        ([False, True], [0, 1]),
+        ([False, True], [0.0, 1.0]),
+        ([False, True], ["false", "TRUE"]),
+        (["FALSE", "TRUE"], [False, True]),
+        (["10", "20"], [10, 20]),
+        (["10", "20"], [10.0, 20.0]),
+    ],
+)
+def test_a_category_stored_as_another_type(run, trained, given):
+    tree = exact_tree({"c": [*trained, None] * 3}, list("abc") * 3)
+    assert list(assert_agrees(run, tree, pa.table({"c": [*given, None]}))["prediction"]) == list("abc")
