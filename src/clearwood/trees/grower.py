@@ -11,6 +11,7 @@ from clearwood.core.decimals import date_cuts, short_cuts
 from clearwood.core.progress import progress
 from clearwood.core.threads import parallel_map, thread_count
 from clearwood.table.dataset import Dataset
+from clearwood.table.schema import Schema
 from clearwood.table.table import Table
 from clearwood.trees.nodes import LEAF, Nodes, runs
 from clearwood.trees.ranks import rank_columns
@@ -60,7 +61,7 @@ def grow(data: Dataset, growth: Growth, top: Nodes | None = None) -> Nodes:
             waiting = run.advance(waiting)
             bar.advance(before - _sizes(waiting).sum())
     nodes, gains = run.assemble()
-    return nodes if growth.max_leaves is None else _best_first(nodes, gains, growth.max_leaves)
+    return nodes if growth.max_leaves is None else best_first(nodes, gains, growth.max_leaves)
 
 
 class _Run:
@@ -107,7 +108,7 @@ class _Run:
         results = parallel_map(lambda index: self._split(waiting[index], budget), now)
         self.tests += [tests for _, tests, _ in results]
         self.routes += [routes for _, _, routes in results]
-        return _joined([np.delete(waiting, now), *(left for left, _, _ in results)])
+        return joined([np.delete(waiting, now), *(left for left, _, _ in results)])
 
     def _split(self, span: np.record, budget: int) -> tuple[Array, Array, Codes]:
         thread = threading.get_ident()
@@ -125,7 +126,7 @@ class _Run:
 
     def _may_be_chosen(self, waiting: Array) -> Array:
         """Best-first growth reaches a node only if no test above it gains less than the last one chosen."""
-        tests, wanted = _joined(self.tests), (self.growth.max_leaves or 0) - 1
+        tests, wanted = joined(self.tests), (self.growth.max_leaves or 0) - 1
         if len(tests) < max(wanted, 1):
             return np.full(len(waiting), wanted > 0)
         weakest = np.full(len(tests) + len(waiting), np.inf)
@@ -138,7 +139,7 @@ class _Run:
 
     def assemble(self) -> tuple[Nodes, Floats]:
         """The tree and each node's gain. Tests go in order of depth and rows, whichever thread found them."""
-        tests, routes = _joined(self.tests), np.concatenate(self.routes)
+        tests, routes = joined(self.tests), np.concatenate(self.routes)
         route_starts = np.cumsum(tests["n_routes"]) - tests["n_routes"]
         stride = len(self.rows) + 1
         order = np.argsort(tests["depth"] * stride + tests["start"])
@@ -147,7 +148,7 @@ class _Run:
         children["start"][::2], children["stop"][::2] = tests["start"], tests["middle"]
         children["start"][1::2], children["stop"][1::2] = tests["middle"], tests["stop"]
         children["depth"] = np.repeat(tests["depth"] + 1, 2)
-        spans = _joined([self.openings, children])
+        spans = joined([self.openings, children])
         numbers = np.concatenate([self.open_nodes, len(top) + np.arange(len(children))])
         keys = np.where(_sizes(spans) > 0, spans["depth"] * stride + spans["start"], -1)
         by_key = np.argsort(keys, kind="stable")
@@ -198,30 +199,35 @@ def _search_record(data: Dataset, growth: Growth) -> Array:
 
 
 def _cuts(table: Table, tests: Array) -> Floats:
-    """A readable cut between each test's neighbouring values. An ordered category is cut at the lower."""
     cuts = np.where(tests["n_routes"] > 0, 0.0, np.nan)
     ordered = np.flatnonzero((tests["n_routes"] == 0) & (tests["high_row"] >= 0))
     columns = tests["column"][ordered]
     low, high = (
         table.storage[tests[side][ordered], table.slots[columns]] for side in ("low_row", "high_row")
     )
-    cuts[ordered] = short_cuts(low, high)
-    for column in np.unique(columns).tolist():
-        kind = table.schema.columns[column].kind
-        if kind != "numeric":
-            own = columns == column
-            cuts[ordered[own]] = date_cuts(low[own], high[own]) if kind == "date" else low[own]
+    cuts[ordered] = readable_cuts(table.schema, columns, low, high)
     return cuts
 
 
-def _best_first(nodes: Nodes, gains: Floats, max_leaves: int) -> Nodes:
+def readable_cuts(schema: Schema, columns: Codes, low: Floats, high: Floats) -> Floats:
+    """A readable cut between each pair of neighbouring values. An ordered category is cut at the lower."""
+    cuts = short_cuts(low, high)
+    for column in np.unique(columns).tolist():
+        kind = schema.columns[column].kind
+        if kind != "numeric":
+            own = columns == column
+            cuts[own] = date_cuts(low[own], high[own]) if kind == "date" else low[own]
+    return cuts
+
+
+def best_first(nodes: Nodes, gains: Floats, max_leaves: int) -> Nodes:
     """Keep the tests that growing by greatest gain would reach first."""
     keeps_test, reachable = np.zeros(len(nodes), bool), [(0.0, 0)]
     while reachable and max_leaves > 1:
         _, node = heapq.heappop(reachable)
-        if not nodes.is_leaf[node]:
+        if 1 < nodes.n_children[node] <= max_leaves:
             keeps_test[node] = True
-            max_leaves -= 1
+            max_leaves -= int(nodes.n_children[node]) - 1
             for child in nodes.children(node):
                 heapq.heappush(reachable, (-gains[child], child))
     return nodes.pruned(keeps_test)[0]
@@ -231,6 +237,6 @@ def _sizes(spans: Array) -> Indices:
     return spans["stop"] - spans["start"]
 
 
-def _joined(records: list[Array]) -> Array:
+def joined(records: list[Array]) -> Array:
     """Concatenate as bytes, since NumPy is slow to compare record types."""
     return np.concatenate([part.view(np.uint8) for part in records]).view(records[0].dtype)
