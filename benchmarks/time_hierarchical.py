@@ -32,8 +32,9 @@ def time_linkages():
     for linkage in LINKAGES:
         # fastcluster's matrix-free routine is its faster one, for the linkages that it covers.
         peer = fastcluster.linkage_vector if linkage in LINKAGES[:2] else fastcluster.linkage
-        assert np.allclose(fit(X, linkage), peer(X, linkage))
-        peers = {"fastcluster": lambda: peer(X, linkage)}  # noqa: B023
+        expected, taken = _once(peer, X, linkage)
+        assert np.allclose(fit(X, linkage), expected)
+        peers = {"fastcluster": taken}
         race(f"{linkage}, 20,000 x 8", lambda: fit(X, linkage), peers)  # noqa: B023
 
 
@@ -41,8 +42,9 @@ def time_large():
     from quitefastmst import mst_euclid
 
     X = np.ascontiguousarray(numbers(200_000, 8)[0])
-    assert np.allclose(fit(X, "single")[:, 2], mst_euclid(X)[0])
-    race("single, 200,000 x 8", lambda: fit(X, "single"), {"quitefastmst": lambda: mst_euclid(X)})
+    expected, taken = _once(mst_euclid, X)
+    assert np.allclose(fit(X, "single")[:, 2], expected[0])
+    race("single, 200,000 x 8", lambda: fit(X, "single"), {"quitefastmst": taken})
     race("ward, 200,000 x 8", lambda: fit(X, "ward"), {})
     for linkage in LINKAGES[:2]:
         kilobytes = int(subprocess.check_output([sys.executable, "-c", LARGE_FIT, linkage]))
@@ -63,12 +65,15 @@ def time_shapes():
     }
     for title, table in tables.items():
         for linkage in LINKAGES:
-            peers = {"scikit-learn": _once(AgglomerativeClustering(4, linkage=linkage), table)}
+            peers = {"scikit-learn": _once(AgglomerativeClustering(4, linkage=linkage).fit, table)[1]}
             race(f"{linkage}, {title}", lambda: fit(table, linkage), peers)  # noqa: B023
 
 
-def _once(estimator, X):
-    estimator.fit(X[:50])
-    started = time.perf_counter()
-    estimator.fit(X)
-    return time.perf_counter() - started
+def _once(peer, X, *arguments):
+    """A peer's result and its seconds: the best of as many runs as begin within a second."""
+    times = []
+    while sum(times) < 1 and len(times) < 3:
+        started = time.perf_counter()
+        result = peer(X, *arguments)
+        times.append(time.perf_counter() - started)
+    return result, min(times)

@@ -28,7 +28,6 @@ AnyMetric = Literal["minkowski", Metric, "chebyshev"]
 
 # Sums of squares of larger numbers would leave the range of floats.
 LARGEST = 1e150
-RUN = 512
 _ANGLES = ("cosine", "correlation")
 _POWERS = {"manhattan": 1.0, "gower": 1.0, "chebyshev": np.inf}
 _NAMES = {
@@ -40,6 +39,7 @@ _NAMES = {
     "gower": "Gower's, the mean difference",
 }
 _CELLS_PER_TASK = 2**22
+_CELLS_PER_RUN = 2**15
 
 
 class Gauge(NamedTuple):
@@ -165,18 +165,20 @@ def pairwise(some: Floats, others: Floats, gauge: Gauge) -> Floats:
 
 
 def in_runs(points: Floats) -> Floats:
-    """The points as runs by columns by `RUN` points, the layout that `measure_run` reads fastest."""
-    runs = np.zeros((-(-len(points) // RUN), points.shape[1], RUN))
-    for run, span in zip(runs, spans(len(points), RUN), strict=True):
+    """The points as runs by columns by points. A run fits the cache, and `measure_run` reads it in order."""
+    length = 32 * min(max(_CELLS_PER_RUN // (32 * points.shape[1] + 1), 2), 16)
+    runs = np.zeros((-(-len(points) // length), points.shape[1], length))
+    for run, span in zip(runs, spans(len(points), length), strict=True):
         run[:, : span.stop - span.start] = points[span].T
     return runs
 
 
 @kernel
 def _measure_pairs(some: Floats, runs: Floats, gauge: Gauge, distances: Floats) -> None:
+    length = runs.shape[2]
     for run in range(len(runs)):
         for row in range(len(some)):
-            measure_run(some[row], runs[run], gauge, distances[row, run * RUN : (run + 1) * RUN])
+            measure_run(some[row], runs[run], gauge, distances[row, run * length : (run + 1) * length])
 
 
 @inner
@@ -184,7 +186,10 @@ def measure_run(point: Floats, run: Floats, gauge: Gauge, distances: Floats) -> 
     """The distances from a point to the first points of a run, for a norm whose p is 1 or 2."""
     for other in range(len(distances)):
         distances[other] = 0
-    for column in range(len(point)):
+    in_fours = gauge.norm.n_numbers // 4 * 4 if gauge.norm.p == 2 else 0
+    for column in range(0, in_fours, 4):
+        _add_four_squares(point[column:], run[column:], distances)
+    for column in range(in_fours, len(point)):
         own, cells = point[column], run[column]
         if column >= gauge.norm.n_numbers:
             for other in range(len(distances)):
@@ -201,3 +206,12 @@ def measure_run(point: Floats, run: Floats, gauge: Gauge, distances: Floats) -> 
     if gauge.unit != 1:
         for other in range(len(distances)):
             distances[other] *= gauge.unit
+
+
+@inner(inline=True)
+def _add_four_squares(point: Floats, run: Floats, totals: Floats) -> None:
+    """The same sums in the same order as one column at a time, with a quarter of the stores."""
+    a, b, c, d = point[0], point[1], point[2], point[3]
+    for other in range(len(totals)):
+        total = totals[other] + (run[0, other] - a) ** 2 + (run[1, other] - b) ** 2
+        totals[other] = total + (run[2, other] - c) ** 2 + (run[3, other] - d) ** 2

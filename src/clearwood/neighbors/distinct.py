@@ -32,6 +32,9 @@ def distinct(points: Floats) -> Distinct:
     bits = points.view(np.uint64)
     tasks = spans(len(points), _CELLS_PER_TASK // (points.shape[1] + 1) + 1)
     parallel_map(lambda span: _hash(bits[span], hashes[span]), tasks)
+    ranked = np.sort(hashes)
+    if (ranked[1:] != ranked[:-1]).all():  # quicker to see than to number the points
+        return Distinct(points, np.arange(len(points)), np.arange(len(points)))
     slots = np.zeros(4 << len(points).bit_length(), np.uint32)
     firsts, of_row = np.empty(len(points), np.int64), np.empty(len(points), np.int64)
     firsts = firsts[: _number(points, hashes, slots, firsts, of_row)]
@@ -47,7 +50,7 @@ def _hash(bits: Array, hashes: Array) -> None:
             cell = bits[row, column] if cell else cell
             mixed = (cell ^ (cell >> np.uint64(32)) ^ np.uint64(column << 20)) * np.uint64(0x9E3779B97F4A7C15)
             total += (mixed ^ (mixed >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
-        hashes[row] = total >> np.uint64(28)
+        hashes[row] = total
 
 
 @kernel
@@ -55,7 +58,7 @@ def _number(points: Floats, hashes: Array, slots: Array, firsts: Indices, of_row
     """A hash table with linear probing, whose slots hold a row's number plus one."""
     count = 0
     for row in range(len(points)):
-        slot = np.int64(hashes[row]) & (len(slots) - 1)
+        slot = np.int64(hashes[row] >> np.uint64(28)) & (len(slots) - 1)
         while slots[slot]:
             other = slots[slot] - 1
             same = hashes[other] == hashes[row]

@@ -13,13 +13,13 @@ from clearwood.core.kernel import inner, kernel
 from clearwood.neighbors.heap import is_nearer, replace_farthest, sort_nearest_first
 from clearwood.neighbors.lanes import (
     LANES,
-    Lanes,
     at_most,
     differs,
     first_lane,
     load,
     plus,
     plus_product,
+    smallest,
     splat,
     store,
 )
@@ -28,6 +28,9 @@ from clearwood.neighbors.screen import ROUNDING, Screen, aim, aligned, build_scr
 
 TILE = 4
 _CACHED_CELLS = 6144
+_OPENED_AT_ONCE = 64
+# Each query has room for the measures of 32 blocks, and for the least of each.
+_ROOM = (LANES + 1) * LANES
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -47,7 +50,7 @@ class _Batch(NamedTuple):
     errors: Floats
     lengths: Floats
     limits: Array
-    lanes: Array
+    measures: Array
     distances: Floats
     rows: Indices
 
@@ -72,23 +75,53 @@ def search_scan(scan: Scan, queries: Floats, distances: Floats, rows: Indices) -
     """Fill each query's heap, which starts at infinity, and sort it."""
     size = -(-len(queries) // TILE) * TILE
     probes, limits = np.zeros((size, queries.shape[1]), np.float32), np.full(size, -np.inf, np.float32)
-    lanes = np.empty(TILE * LANES, np.float32)
-    _search(scan, _Batch(queries, probes, np.empty(size), np.zeros(size), limits, lanes, distances, rows))
+    measures = aligned(min(size, _OPENED_AT_ONCE) * _ROOM)
+    _search(scan, _Batch(queries, probes, np.empty(size), np.zeros(size), limits, measures, distances, rows))
 
 
 @kernel
 def _search(scan: Scan, batch: _Batch) -> None:
-    for query in range(len(batch.queries)):
-        _begin(scan, batch, query)
     n_blocks = len(scan.lengths) // LANES
+    opened = LANES if n_blocks > LANES else n_blocks
+    for first in range(0, len(batch.probes), _OPENED_AT_ONCE):
+        _open(scan, batch, first, opened)
     step = _CACHED_CELLS // (LANES * batch.probes.shape[1] + 1) + 1
-    for start in range(0, n_blocks, step):
+    for start in range(opened, n_blocks, step):
         for first in range(0, len(batch.probes), TILE):
             for block in range(start, start + step if start + step < n_blocks else n_blocks):
-                if _screen_tile(scan, batch, first, block):
+                if _screen_tile(scan, batch, first, block, 0):
                     _measure_tile(scan, batch, first, block)
     for query in range(len(batch.queries)):
         sort_nearest_first(batch.distances[query], batch.rows[query])
+
+
+@inner(inline=True)
+def _open(scan: Scan, batch: _Batch, first: int, n_blocks: int) -> None:
+    """Screen the first blocks for a few queries before measuring any point, so as to begin with the best."""
+    stop = first + len(batch.queries[first : first + _OPENED_AT_ONCE])
+    for query in range(first, stop):
+        _begin(scan, batch, query)
+    for block in range(n_blocks):
+        for tile in range(first, stop, TILE):
+            _screen_tile(scan, batch, tile, block, (tile - first) * _ROOM + block * LANES)
+    for query in range(first, stop):
+        _measure_best_first(scan, batch, query, n_blocks, batch.measures[(query - first) * _ROOM :])
+
+
+@inner(inline=True)
+def _measure_best_first(scan: Scan, batch: _Batch, query: int, n_blocks: int, measures: Array) -> None:
+    bests = measures[LANES * LANES :]
+    for block in range(LANES):
+        bests[block] = smallest(load(measures, block * LANES)) if block < n_blocks else np.inf
+    while True:
+        least = smallest(load(bests, 0))
+        if least > batch.limits[query]:
+            break
+        block = first_lane(at_most(load(bests, 0), splat(least)))
+        position = block * LANES + first_lane(at_most(load(measures, block * LANES), splat(least)))
+        measures[position] = np.inf
+        _measure(scan, batch, query, position)
+        bests[block] = smallest(load(measures, block * LANES))
 
 
 @inner
@@ -102,8 +135,8 @@ def _begin(scan: Scan, batch: _Batch, query: int) -> None:
 
 
 @inner(inline=True)
-def _screen_tile(scan: Scan, batch: _Batch, first: int, block: int) -> bool:
-    """Whether any point of the block may be near any query of the tile. If so, keep the measures."""
+def _screen_tile(scan: Scan, batch: _Batch, first: int, block: int, slot: int) -> bool:
+    """Whether any point of the block may be near any query of the tile. If so, its measures go to the slot."""
     blocks, n_numbers, n_columns = scan.screen.blocks, scan.screen.norm.n_numbers, batch.probes.shape[1]
     probes, limits = batch.probes[first:], batch.limits[first:]
     a = b = c = d = load(scan.lengths, block * LANES)
@@ -122,23 +155,27 @@ def _screen_tile(scan: Scan, batch: _Batch, first: int, block: int) -> bool:
     near = at_most(a, splat(limits[0])) | at_most(b, splat(limits[1]))
     if not near | at_most(c, splat(limits[2])) | at_most(d, splat(limits[3])):
         return False
-    store(batch.lanes, 0, a)
-    store(batch.lanes, LANES, b)
-    store(batch.lanes, 2 * LANES, c)
-    store(batch.lanes, 3 * LANES, d)
+    store(batch.measures, slot, a)
+    store(batch.measures, slot + _ROOM, b)
+    store(batch.measures, slot + 2 * _ROOM, c)
+    store(batch.measures, slot + 3 * _ROOM, d)
     return True
 
 
 @inner(inline=True)
 def _measure_tile(scan: Scan, batch: _Batch, first: int, block: int) -> None:
-    screen = scan.screen
     for query in range(first, first + TILE):
-        measures: Lanes = load(batch.lanes, (query - first) * LANES)
+        measures = load(batch.measures, (query - first) * _ROOM)
         mask = at_most(measures, splat(batch.limits[query]))
         while mask:
-            row, nearest = screen.rows[block * LANES + first_lane(mask)], batch.distances[query]
-            apart = distance(batch.queries[query], screen.points[row], screen.norm)
-            if is_nearer(apart, row, nearest[0], batch.rows[query, 0]):
-                replace_farthest(nearest, batch.rows[query], len(nearest), apart, row)
-                batch.limits[query] = limit(screen, nearest[0], batch.errors[query]) - batch.lengths[query]
+            _measure(scan, batch, query, block * LANES + first_lane(mask))
             mask &= (mask - 1) & at_most(measures, splat(batch.limits[query]))
+
+
+@inner(inline=True)
+def _measure(scan: Scan, batch: _Batch, query: int, position: int) -> None:
+    screen, row, nearest = scan.screen, scan.screen.rows[position], batch.distances[query]
+    apart = distance(batch.queries[query], screen.points[row], screen.norm)
+    if is_nearer(apart, row, nearest[0], batch.rows[query, 0]):
+        replace_farthest(nearest, batch.rows[query], len(nearest), apart, row)
+        batch.limits[query] = limit(screen, nearest[0], batch.errors[query]) - batch.lengths[query]

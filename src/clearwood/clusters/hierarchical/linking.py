@@ -34,7 +34,7 @@ _CODES = {"single": SINGLE, "complete": COMPLETE, "average": AVERAGE, "ward": WA
 
 
 def link(points: Floats, weights: Floats, gauge: Gauge, linkage: Linkage) -> Floats:
-    if len(points) <= SMALL and linkage != "divisive":
+    if _is_small(points, linkage):
         return linkage_matrix(_merge_distinct(points, weights, gauge, linkage))
     pooled = distinct(points)
     copies = np.flatnonzero(pooled.firsts[pooled.of_row] != np.arange(len(points)))
@@ -43,10 +43,15 @@ def link(points: Floats, weights: Floats, gauge: Gauge, linkage: Linkage) -> Flo
     return linkage_matrix(repeats.then(merges.renumbered(pooled.firsts)))
 
 
+def _is_small(points: Floats, linkage: Linkage) -> bool:
+    """Ties cannot change single linkage's heights, so it leaves the matrix as soon as that is faster."""
+    return linkage != "divisive" and len(points) <= (SMALL // 4 if linkage == "single" else SMALL)
+
+
 def _merge_distinct(points: Floats, weights: Floats, gauge: Gauge, linkage: Linkage) -> Merges:
     if linkage == "divisive":
         return divide(points, weights)
-    if len(points) <= SMALL:
+    if _is_small(points, linkage):
         return merge_on_matrix(points, weights, np.arange(len(points)), gauge, _CODES[linkage])
     if linkage == "single":
         return merge_single(points, gauge)

@@ -13,7 +13,7 @@ from clearwood.core.arrays import Floats, Indices
 from clearwood.core.kernel import inner, kernel
 from clearwood.core.progress import progress
 from clearwood.core.threads import parallel_map, spans
-from clearwood.neighbors.distances import RUN, Gauge, in_runs, measure_run
+from clearwood.neighbors.distances import Gauge, in_runs, measure_run
 
 SINGLE, COMPLETE, AVERAGE, WARD = range(4)
 _CLUSTERS_PER_TASK = 64
@@ -47,7 +47,8 @@ def merge_on_matrix(points: Floats, weights: Floats, clusters: Indices, gauge: G
     """Merge the clusters that the points are in. Only complete and average may start with several in one."""
     order = np.argsort(clusters, kind="stable")
     starts = np.append(0, np.bincount(clusters).cumsum())
-    members = _Members(points[order], in_runs(points[order]), weights[order], clusters[order], starts)
+    points = points.take(order, axis=0)
+    members = _Members(points, in_runs(points), weights[order], clusters[order], starts)
     count = len(starts) - 1
     numbers = np.arange(count)
     offsets = numbers * (2 * count - numbers - 3) // 2 - 1
@@ -55,7 +56,7 @@ def merge_on_matrix(points: Floats, weights: Floats, clusters: Indices, gauge: G
     merges, chain = Merges.room_for(count), np.full(count + 1, -1)
 
     def measure(span: slice) -> None:
-        _measure(members, gauge, matrix, span.start, span.stop, np.empty((2, RUN)))
+        _measure(members, gauge, matrix, span.start, span.stop, np.empty((2, members.runs.shape[2])))
         bar.advance(span.stop - span.start)
 
     with progress("Merging", 2 * count) as bar:
@@ -69,9 +70,9 @@ def merge_on_matrix(points: Floats, weights: Floats, clusters: Indices, gauge: G
 @kernel
 def _measure(members: _Members, gauge: Gauge, matrix: _Matrix, first: int, stop: int, room: Floats) -> None:
     """Fill in the distances from some clusters to all later ones."""
-    starts, n_points = members.starts, len(members.points)
-    for run in range(starts[first] // RUN, len(members.runs)):
-        begin = run * RUN
+    starts, n_points, length = members.starts, len(members.points), members.runs.shape[2]
+    for run in range(starts[first] // length, len(members.runs)):
+        begin = run * length
         apart, pooled = room[0, : n_points - begin], room[1, : n_points - begin]
         for cluster in range(first, stop):
             skipped = starts[cluster + 1] - begin if starts[cluster + 1] > begin else 0
