@@ -22,7 +22,9 @@ def blobs(n_rows, n_columns, n_groups, apart, seed=0):
 
 
 def plain_squares(points, centres):
-    return sum((points[:, [column]] - centres[:, column]) ** 2 for column in range(points.shape[1]))
+    return sum(
+        np.nan_to_num(points[:, [column]] - centres[:, column]) ** 2 for column in range(points.shape[1])
+    )
 
 
 def test_textbook_iterations():
@@ -78,6 +80,7 @@ def test_skipped_rows_and_running_sums_stay_exact(monkeypatch):
     monkeypatch.setattr(partition, "BLOCK_CELLS", 1)
     random = np.random.default_rng(0)
     points, weights = blobs(4000, 4, 6, 2)[0], random.uniform(0.5, 2, 4000)
+    points[8:][random.random((3992, 4)) < 0.1] = np.nan
     points[7] = 1e14
     rows, centres = Partition(points, weights, 6), points[:6].copy()
     for step in range(40):
@@ -89,9 +92,19 @@ def test_skipped_rows_and_running_sums_stay_exact(monkeypatch):
         assert sums.weights == pytest.approx(np.bincount(rows.labels, weights, 6))
         if step < 10:
             continue
-        offsets = (points - centres[rows.labels]) * weights[:, None]
+        offsets = np.nan_to_num(points - centres[rows.labels]) * weights[:, None]
         assert sums.totals[:5, 0] == pytest.approx(np.bincount(rows.labels, offsets[:, 0])[:5], abs=1e-6)
         assert sums.inertia == pytest.approx(squares.min(axis=1) @ weights)
+
+
+def test_gaps_are_left_out_rather_than_forming_clusters():
+    points, groups = blobs(600, 6, 4, 8)
+    points[np.random.default_rng(0).random(points.shape) < 0.3] = np.nan
+    fitted = KMeans(tol=0).fit(points)
+    assert adjusted_rand_score(groups, fitted.labels_) > 0.95
+    means = [np.nanmean(points[fitted.labels_ == cluster], axis=0) for cluster in range(4)]
+    assert fitted.cluster_centers_ == pytest.approx(np.array(means))
+    assert fitted.score(points) == pytest.approx(-fitted.inertia_)
 
 
 def test_partitions_merge_to_the_same_run():

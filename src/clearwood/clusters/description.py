@@ -1,12 +1,13 @@
 """What takes longer to say about clusters than to find them: their rules, and whether they are real."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from clearwood.clusters.kmeans.search import quick_labels
+from clearwood.clusters.points import points_of
 from clearwood.clusters.rules import ClusterRule, cluster_rules
 from clearwood.clusters.silhouette import SILHOUETTE_ROWS, silhouettes
 from clearwood.core.arrays import Codes, Floats
@@ -112,7 +113,8 @@ def _formless_table(data: Dataset, encoding: Encoding, random: np.random.Generat
         means = shares @ numbers
         _, deviations, axes = np.linalg.svd((numbers - means) * np.sqrt(shares)[:, None], full_matrices=False)
         box = random.uniform(-(3**0.5), 3**0.5, (len(table), len(deviations)))
-        cells[:, encoding.numbers] = encoding.unscale(means + (box * deviations) @ axes)
+        made_up = encoding.unscale(means + (box * deviations) @ axes)
+        cells[:, encoding.numbers] = np.where(np.isnan(cells[:, encoding.numbers]), np.nan, made_up)
     return Table.of(table.schema.columns, cells)
 
 
@@ -120,5 +122,5 @@ def _best_silhouette(
     table: Table, encoding: Encoding, distances: Floats, n_clusters: int, random: np.random.Generator
 ) -> float:
     weights = np.ones(len(table))
-    labels = quick_labels(encoding.matrix(table), weights, min(n_clusters, len(table)), random)
+    labels = quick_labels(points_of(encoding, table), weights, min(n_clusters, len(table)), random)
     return float(silhouettes(distances, labels, weights).mean())

@@ -7,8 +7,9 @@ from typing import Any, Literal
 import numpy as np
 
 from clearwood.clusters.description import Sample
+from clearwood.clusters.points import euclidean_matrix
 from clearwood.clusters.profiles import Profiles
-from clearwood.clusters.silhouette import SILHOUETTE_ROWS, CountCurve, euclidean_matrix, try_counts
+from clearwood.clusters.silhouette import SILHOUETTE_ROWS, CountCurve, try_counts
 from clearwood.core.arrays import Array, Codes, Flags, Floats, Indices
 from clearwood.core.errors import DataError
 from clearwood.core.settings import setting

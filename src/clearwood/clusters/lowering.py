@@ -33,15 +33,15 @@ def _number_terms(model: KMeansModel) -> Iterator[list[Expression]]:
         scaled = quotient(difference(filled(schema, column, fill), middle), scale)
         feature = Named(f"scaled_{schema.names[column]}", scaled)
         offsets = [difference(feature, centre) for centre in model.centres[:, place].tolist()]
-        yield [product(offset, offset) for offset in offsets]
+        yield [Cases([((is_unknown(schema, column),), 0.0)], product(offset, offset)) for offset in offsets]
 
 
 def _indicator_terms(model: KMeansModel) -> Iterator[list[Expression]]:
     encoding = model.encoding
-    tests = [is_unknown(model.schema, column) for column in encoding.flagged.tolist()]
-    for column, cell in zip(
-        encoding.sources[encoding.n_numeric :].tolist(), encoding.levels.tolist(), strict=True
+    columns, centres = encoding.sources[encoding.n_numeric :], model.centres.T[encoding.n_numeric :]
+    for column, cell, shares in zip(
+        columns.tolist(), encoding.levels.tolist(), centres.tolist(), strict=True
     ):
-        tests.append(is_gap(column) if math.isnan(cell) else Condition(column, values=(int(cell),)))
-    for test, centres in zip(tests, model.centres.T[len(encoding.numbers) :].tolist(), strict=True):
-        yield [Cases([((test,), (1 - centre) * (1 - centre))], centre * centre) for centre in centres]
+        if not math.isnan(cell):  # the indicator of a gap is 0 in every centre
+            gap, level = (is_gap(column),), (Condition(column, values=(int(cell),)),)
+            yield [Cases([(gap, 0.0), (level, (1 - share) * (1 - share))], share * share) for share in shares]

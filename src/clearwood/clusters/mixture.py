@@ -123,8 +123,6 @@ class MixtureClustering(Clustering):
     def learn(self, data: Dataset, working: Working | None) -> MixtureModel:
         self.require_rows(data, self.n_clusters)
         encoding = self.encoding_for(data)
-        if not encoding.width:
-            raise DataError("Every row is the same, so there is no spread for a Gaussian to fit.")
         if self.covariance_type == "full" and encoding.width > MOST_FULL_FEATURES:
             raise SettingError(
                 f"Full covariances take at most {MOST_FULL_FEATURES:,} features. Set covariance_type to diag."
@@ -156,6 +154,8 @@ class MixtureClustering(Clustering):
         from sklearn.mixture import GaussianMixture
 
         rows = _unweighted_rows(weights, self.random())
+        if not points.shape[1]:  # every row is the same
+            return _Fit(Components(np.ones(1), np.empty((1, 0)), np.empty((1, 1, 0))), [0.0], True, len(rows))
         seed = None if self.random_state is None else self.random_state % 2**32
         solver = GaussianMixture(
             count,

@@ -9,9 +9,10 @@ import numpy as np
 
 from clearwood.clusters import labelling
 from clearwood.clusters.description import Description, Sample
+from clearwood.clusters.points import euclidean_matrix, points_of
 from clearwood.clusters.profiles import Profiles
 from clearwood.clusters.rules import ClusterRule
-from clearwood.clusters.silhouette import CountCurve, euclidean_matrix
+from clearwood.clusters.silhouette import CountCurve
 from clearwood.clusters.text import clusters_text
 from clearwood.core.arrays import Array, Codes, Floats, Indices
 from clearwood.model.base import UNSAVED, Model, require
@@ -47,7 +48,7 @@ class ClusterModel(Model):
 
     def distances(self, table: Table) -> Floats:
         """The square matrix of distances between a few rows, as the method measures them."""
-        return euclidean_matrix(self.encoding.matrix(table))
+        return euclidean_matrix(points_of(self.encoding, table))
 
     def remoteness(self, table: Table, labels: Codes) -> Floats:
         """How far each row is from the middle of its cluster."""

@@ -76,18 +76,6 @@ def silhouettes(distances: Floats, labels: Array, weights: Floats) -> Floats:
         return np.nan_to_num((nearest - within) / np.maximum(nearest, within))
 
 
-def euclidean_matrix(points: Floats) -> Floats:
-    """The distances between all rows, to about seven digits."""
-    centred = points - points.mean(axis=0)
-    squares = centred @ centred.T
-    norms = squares.diagonal().copy()
-    squares *= -2
-    # Shrinking the norms by more than rounding can add makes equal rows exactly 0 apart.
-    squares += norms * (1 - 1e-14)
-    squares += norms[:, None] * (1 - 1e-14)
-    return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
-
-
 def _scatter(squares: Floats, labels: Array, weights: Floats) -> float:
     members, own = _members(labels, weights)
     return float(weights @ ((squares @ members)[own] / members.sum(axis=0)[own[1]])) / 2

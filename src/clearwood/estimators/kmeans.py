@@ -31,7 +31,5 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Minus the inertia of these rows."""
-        with thread_limit(self.n_jobs):
-            table = self._model().conform(X)
-            squares = self.model_.remoteness(table, self.model_.answers(table)) ** 2
+        squares = np.asarray(self.transform(X)).min(axis=1) ** 2
         return -float(np.sum(squares if sample_weight is None else squares * np.asarray(sample_weight)))

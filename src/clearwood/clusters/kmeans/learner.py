@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clearwood.clusters.kmeans.lloyd import Run
-from clearwood.clusters.kmeans.model import KMeansModel, points_of
+from clearwood.clusters.kmeans.model import KMeansModel
 from clearwood.clusters.kmeans.search import Search, best_start, quick_labels
 from clearwood.clusters.kmeans.sums import Sums
 from clearwood.clusters.learner import LARGEST, Clustering, count_setting, without_empty
+from clearwood.clusters.points import points_of
 from clearwood.core.arrays import Codes, Floats
 from clearwood.core.errors import DataError, SettingError
 from clearwood.core.settings import setting
@@ -36,7 +37,7 @@ def _read_centres(path: str) -> Table:
 
 @dataclass(frozen=True, kw_only=True)
 class KMeansClustering(Clustering):
-    """Clusters around centres, by Lloyd's k-means. Gaps count as the column's mean, categories as indicators."""
+    """Clusters around centres, by Lloyd's k-means. Gaps are left out of distances and means."""
 
     n_clusters: int | None = count_setting()
     init: Literal["k-means++", "random"] | NDArray[Any] = setting(
@@ -90,6 +91,7 @@ class KMeansClustering(Clustering):
                 f"init has {len(table):,} centres but n_clusters is {self.n_clusters}. Make them agree."
             )
         centres = encoding.matrix(table)
+        centres[:, encoding.n_numeric :][:, np.isnan(encoding.levels)] = 0  # no row sets a gap's indicator
         if np.abs(centres).max(initial=0) > LARGEST:
             raise SettingError("init has numbers too large to square. Give centres among the rows.")
         return centres

@@ -8,16 +8,16 @@ import numpy as np
 from clearwood.clusters.kmeans.partition import nearest_centres
 from clearwood.clusters.kmeans.screening import measure_all
 from clearwood.clusters.model import ClusterModel
+from clearwood.clusters.points import points_of, row_spans
 from clearwood.core.arrays import Array, Codes, Floats
-from clearwood.core.threads import parallel_map, spans
+from clearwood.core.threads import parallel_map
 from clearwood.model.base import require_array
 from clearwood.model.wording import counted, figure
 from clearwood.table.encoding import Encoding
-from clearwood.table.table import Table
+from clearwood.table.table import Table, frozen
 
 # Up to this many multiplications, NumPy finishes before the compiled search has set out.
 FEW = 20_000
-SPAN_CELLS = 2**19
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -25,7 +25,8 @@ class KMeansModel(ClusterModel):
     """`centres` are rows of the encoding's features.
 
     A row joins the centre with the least sum of squared differences, added up in the features' order;
-    the first wins a tie. `inertia` is the weighted total of those sums over the training rows.
+    a gap adds nothing, and the first wins a tie.
+    `inertia` is the weighted total of those sums over the training rows.
     """
 
     kind: ClassVar[str] = "kmeans"
@@ -39,17 +40,21 @@ class KMeansModel(ClusterModel):
         return nearest_of(self.centres, self.encoding, table)
 
     def remoteness(self, table: Table, labels: Codes) -> Floats:
+        """Here a gap counts as the column's mean, or a row of gaps would be the most typical of all."""
+
         def measure(rows: slice) -> Floats:
             return np.linalg.norm(self.encoding.matrix(table, rows) - self.centres[labels[rows]], axis=1)
 
-        return np.concatenate(parallel_map(measure, _row_spans(table, self.encoding)))
+        return np.concatenate(parallel_map(measure, row_spans(self.encoding, table)))
 
     def centre_distances(self, table: Table) -> Floats:
         """Rows by clusters: the distance from each centre."""
         distances, by_column = np.empty((len(table), self.size)), self.centres.T.copy()
         parallel_map(
-            lambda rows: measure_all(self.encoding.matrix(table, rows), by_column, distances[rows]),
-            _row_spans(table, self.encoding),
+            lambda rows: measure_all(
+                frozen(points_of(self.encoding, table, rows)), by_column, distances[rows]
+            ),
+            row_spans(self.encoding, table),
         )
         return distances
 
@@ -68,35 +73,14 @@ class KMeansModel(ClusterModel):
         require_array("centres", self.centres, np.float64, self.size, self.encoding.width)
 
 
-def points_of(encoding: Encoding, table: Table) -> Floats:
-    """The table's features; the table itself, uncopied, where the encoding would change nothing."""
-    storage = table.storage
-    unchanged = (
-        storage.flags.c_contiguous
-        and storage.shape[1] == encoding.width == len(encoding.numbers)
-        and not encoding.centres.any()
-        and (encoding.scales == 1).all()
-        and np.array_equal(table.slots[encoding.numbers], np.arange(encoding.width))
-        and not any(column.is_category for column in table.schema.columns)
-        and not any(
-            parallel_map(lambda rows: np.isnan(storage[rows].min(initial=0)), _row_spans(table, encoding))
-        )
-    )
-    return storage if unchanged else encoding.matrix(table)
-
-
 def nearest_of(centres: Floats, encoding: Encoding, table: Table) -> Codes:
     """The nearest of some rows of features to each row of the table."""
     if len(table) * centres.size <= FEW:
-        offsets = np.subtract(encoding.matrix(table).T[:, :, None], centres.T[:, None, :], order="C")
+        offsets = np.subtract(points_of(encoding, table).T[:, :, None], centres.T[:, None, :], order="C")
         with np.errstate(over="ignore"):
-            return (offsets * offsets).sum(axis=0).argmin(axis=1).astype(np.int32)
+            return np.fmax(offsets * offsets, 0).sum(axis=0).argmin(axis=1).astype(np.int32)
 
     def assign(rows: slice) -> Codes:
-        return nearest_centres(encoding.matrix(table, rows), centres)
+        return nearest_centres(points_of(encoding, table, rows), centres)
 
-    return np.concatenate(parallel_map(assign, _row_spans(table, encoding)))
-
-
-def _row_spans(table: Table, encoding: Encoding) -> list[slice]:
-    return spans(len(table), max(SPAN_CELLS // (encoding.width + 1), 1024)) or [slice(0, 0)]
+    return np.concatenate(parallel_map(assign, row_spans(encoding, table)))

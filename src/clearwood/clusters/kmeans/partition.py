@@ -12,6 +12,7 @@ from clearwood.clusters.kmeans.screening import (
     scratch_for,
     screen_of,
 )
+from clearwood.clusters.kmeans.seeding import square_distance
 from clearwood.clusters.kmeans.sums import COUNT, N_EXTRA, SQUARES, WEIGHT, Strays, Sums
 from clearwood.core.arrays import Codes, Floats
 from clearwood.core.kernel import kernel
@@ -31,7 +32,7 @@ class _Block:
     def __init__(self, points: Floats, weights: Floats, labels: Codes, n_centres: int) -> None:
         self.points, self.weights, self.labels = points, weights, labels
         self.slack = np.empty(len(points))
-        self.totals = np.zeros((n_centres, points.shape[1] + N_EXTRA))
+        self.totals = np.zeros((n_centres, 2 * points.shape[1] + N_EXTRA))
         self.peaks = np.zeros((n_centres, 2))
         self.scratch: Scratch = scratch_for(*points.shape, n_centres)
 
@@ -49,7 +50,8 @@ class _Block:
         )
 
     def strays(self, centres: Floats, most: int) -> Strays:
-        squares = own_squares(self.points, centres, self.labels)
+        squares = np.empty(len(self.points))
+        _own_squares(self.points, centres, self.labels, squares)
         rows = np.argpartition(-squares, min(most, len(squares)) - 1)[:most]
         rows = np.sort(rows[squares[rows] > 0])
         return Strays(self.points[rows], self.weights[rows], self.labels[rows], squares[rows])
@@ -78,6 +80,7 @@ class Partition:
 
     def strays(self, centres: Floats, most: int) -> Strays:
         """The rows farthest from the centres of the last assignment."""
+        centres = np.array(centres, np.float64, order="C")
         return Strays.merge(parallel_map(lambda block: block.strays(centres, most), self._blocks), most)
 
 
@@ -93,18 +96,18 @@ def nearest_centres(points: Floats, centres: Floats) -> Codes:
     return labels
 
 
-def own_squares(points: Floats, centres: Floats, labels: Codes) -> Floats:
-    """Each row's squared distance from its own centre."""
-    offsets = points - centres[labels]
-    return np.einsum("ij,ij->i", offsets, offsets)
-
-
 def _blocks_of(points: Floats, n_centres: int) -> list[slice]:
     """Equal blocks, even in number, each far larger than its totals."""
     n_rows, n_columns = points.shape
     size = max(BLOCK_CELLS // (n_columns + 4), 128 * n_centres)
     n_blocks = 2 * math.ceil(n_rows / size / 2) if 4 * n_rows > size else 1
     return spans(n_rows, math.ceil(n_rows / n_blocks) or 1)
+
+
+@kernel(reorder=True)
+def _own_squares(points: Floats, centres: Floats, labels: Codes, squares: Floats) -> None:
+    for row in range(len(points)):
+        squares[row] = square_distance(points[row], centres[labels[row]])
 
 
 @kernel
@@ -129,14 +132,14 @@ def _follow(totals: Floats, moves: Floats, peaks: Floats) -> None:
     """Restate the totals about centres that have moved."""
     for cluster in range(len(totals)):
         total, move = totals[cluster], moves[cluster]
-        weight, along, square = total[WEIGHT], 0.0, 0.0
+        weight, missing, along, square = total[WEIGHT], total[len(move) :], 0.0, 0.0
         for column in range(len(move)):
             along += move[column] * total[column]
-            square += move[column] * move[column]
-            total[column] -= weight * move[column]
-        peaks[cluster, 0] = max(peaks[cluster, 0], total[SQUARES] + weight * square)
+            square += (weight - missing[column]) * move[column] * move[column]
+            total[column] -= (weight - missing[column]) * move[column]
+        peaks[cluster, 0] = max(peaks[cluster, 0], total[SQUARES] + square)
         peaks[cluster, 1] = max(peaks[cluster, 1], weight)
-        total[SQUARES] += weight * square - 2 * along
+        total[SQUARES] += square - 2 * along
 
 
 @kernel

@@ -1,7 +1,8 @@
 """The nearest centre of each row, exactly as float64 finds it, but mostly at float32's cost.
 
 A tile of rows is scored against every centre in float32. Where the best score beats the next by
-more than rounding could explain, that settles it; the few other rows are measured in float64.
+more than rounding could explain, that settles it; the few other rows, and those with gaps, are
+measured in float64.
 """
 
 import math
@@ -100,7 +101,7 @@ def reassign(
             row = rows[start + lane]
             nearest, margin = int(scratch.lanes[FOUND, lane]), float(scratch.lanes[MARGIN, lane])
             if not margin > 0:
-                nearest, margin = _measure(points[row], screen.by_column, scratch.distances), 0.0
+                nearest, margin = _measure(points[row], screen.by_column, scratch.distances)
             slack[row] = drift[nearest] + margin
             if nearest != labels[row]:
                 if len(weights):
@@ -202,31 +203,36 @@ def _find_margins(lanes: Array, n_columns: int, largest_norm: float) -> None:
 
 
 @inner
-def _measure(point: Floats, by_column: Floats, distances: Floats) -> int:
-    """The nearest centre in float64; the first wins a tie."""
+def _measure(point: Floats, by_column: Floats, distances: Floats) -> tuple[int, float]:
+    """The nearest centre in float64, leaving out gaps, and its margin. The first wins a tie."""
     for centre in range(len(distances)):
         distances[centre] = 0.0
     for column in range(len(point)):
         cell = point[column]
-        for centre in range(len(distances)):
+        for centre in range(0 if math.isnan(cell) else len(distances)):
             offset = cell - by_column[column, centre]
             distances[centre] += offset * offset
-    nearest = 0
+    nearest, best, second = 0, np.inf, np.inf
     for centre in range(len(distances)):
-        if distances[centre] < distances[nearest]:
-            nearest = centre
-    return nearest
+        nearest = centre if distances[centre] < best else nearest
+        best, second = min(best, distances[centre]), min(second, max(best, distances[centre]))
+    return nearest, math.sqrt(second) * (1 - ROUNDING) - math.sqrt(best)
 
 
 @inner(reorder=True)
 def _add(points: Floats, row: int, weight: float, centres: Floats, cluster: int, totals: Floats) -> None:
     """Add a row to a cluster's totals, or with a negative weight take it out."""
     point, centre, total = points[row], centres[cluster], totals[cluster]
-    square = 0.0
+    square, n_gaps = 0.0, 0
     for column in range(len(point)):
-        offset = point[column] - centre[column]
+        is_gap = math.isnan(point[column])
+        offset = 0.0 if is_gap else point[column] - centre[column]
         total[column] += weight * offset
         square += offset * offset
+        n_gaps += is_gap
+    missing = total[len(point) :]
+    for column in range(len(point) if n_gaps else 0):
+        missing[column] += weight if math.isnan(point[column]) else 0.0
     total[SQUARES] += weight * square
     total[WEIGHT] += weight
     total[COUNT] += 1 if weight > 0 else -1

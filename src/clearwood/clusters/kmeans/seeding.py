@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from clearwood.core.arrays import Codes, Floats
+from clearwood.clusters.points import filled, has_gaps, known_means
+from clearwood.core.arrays import Codes, Floats, Indices
 from clearwood.core.kernel import inner, kernel
 from clearwood.core.threads import parallel_map, spans
 from clearwood.table.table import frozen
@@ -17,12 +18,17 @@ class Seeder:
 
     def __init__(self, points: Floats, weights: Floats) -> None:
         direction = np.cos(np.arange(1, points.shape[1] + 1))
-        order = np.argsort(np.einsum("ij,j->i", points, direction))
+        gaps = has_gaps(points)
+        order = np.argsort(np.einsum("ij,j->i", np.nan_to_num(points) if gaps else points, direction))
         self.points, self.weights = frozen(points.take(order, axis=0)), weights[order]
+        self.fills = known_means(self.points, self.weights) if gaps else None
 
     def random_rows(self, count: int, random: np.random.Generator) -> Floats:
         rows = random.choice(len(self.points), count, replace=False, p=self.weights / self.weights.sum())
-        return self.points[rows]
+        return self._as_centres(rows)
+
+    def _as_centres(self, rows: Indices) -> Floats:
+        return self.points[rows] if self.fills is None else filled(self.points[rows], self.fills)
 
     def spread_rows(self, count: int, random: np.random.Generator) -> Floats:
         """Greedy k-means++ (Arthur and Vassilvitskii 2007): the best of a few draws by squared distance.
@@ -38,9 +44,10 @@ class Seeder:
             if not chances[-1] > 0:
                 return centres[:chosen]
             draws = chances.searchsorted((1 - random.random(n_draws if chosen else 1)) * chances[-1])
-            candidates = frozen(points[draws])
+            candidates = frozen(self._as_centres(draws))
             apart = np.zeros((max(chosen, 1), len(draws)))
-            _measure_apart(centres[:chosen], candidates, apart)
+            if self.fills is None:  # with gaps, distances do not obey the triangle inequality
+                _measure_apart(centres[:chosen], candidates, apart)
 
             def try_part(rows: slice, candidates: Floats = candidates, apart: Floats = apart) -> Floats:
                 costs = np.zeros(len(candidates))
@@ -59,7 +66,8 @@ class Seeder:
 def square_distance(first: Floats, second: Floats) -> float:
     total = 0.0
     for column in range(len(first)):
-        total += (first[column] - second[column]) * (first[column] - second[column])
+        square = (first[column] - second[column]) * (first[column] - second[column])
+        total += square if square > 0 else 0.0  # not NaN
     return total
 
 

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clearwood.clusters.points import filled
 from clearwood.core.arrays import Codes, Floats
 
-# The last columns of `totals`. Those before them hold the weighted sum of (row - centre), which keeps
-# more digits than a sum of rows would.
+# The last columns of `totals`. Before them come, for each feature, the weighted sum of (row - centre),
+# which keeps more digits than a sum of rows would; and then, for each feature, the weight of its gaps.
 SQUARES, WEIGHT, COUNT = -3, -2, -1
 N_EXTRA = 3
 
@@ -32,6 +33,13 @@ class Sums(NamedTuple):
         return self.totals[:, WEIGHT]
 
     @property
+    def known_weights(self) -> Floats:
+        """Clusters by features: the weight of the rows that have no gap there."""
+        weights = self.totals[:, WEIGHT, None]
+        known = weights - self.totals[:, (self.totals.shape[1] - N_EXTRA) // 2 : SQUARES]
+        return known * (known > 1e-9 * weights)  # what is less is left over from rounding
+
+    @property
     def counts(self) -> Floats:
         return self.totals[:, COUNT]
 
@@ -53,14 +61,12 @@ class Strays(NamedTuple):
 
 def next_centres(centres: Floats, sums: Sums, strays: Strays | None = None) -> Floats:
     """Each cluster's mean, after each stray has left its own cluster for an empty one."""
-    totals, moved = sums.totals, centres.copy()
+    moved, n_features = centres.copy(), centres.shape[1]
     if strays is not None:
-        totals = totals.copy()
-        empty = np.flatnonzero(sums.counts == 0)
+        empty, sums = np.flatnonzero(sums.counts == 0), Sums(sums.totals.copy(), sums.n_moved)
         for cluster, point, weight, donor in zip(empty, *strays[:3], strict=False):
-            moved[cluster] = point
-            totals[donor, :SQUARES] -= weight * (point - centres[donor])
-            totals[donor, WEIGHT] -= weight
-            totals[donor, COUNT] -= 1
-    moved += totals[:, :SQUARES] / np.where(totals[:, COUNT] > 0, totals[:, WEIGHT], np.inf)[:, None]
-    return moved
+            moved[cluster] = filled(point, centres[donor])
+            leaving = np.concatenate([moved[cluster] - centres[donor], np.isnan(point), [0, 1, 0]])
+            sums.totals[donor] -= weight * leaving
+    known = sums.known_weights
+    return moved + sums.totals[:, :n_features] / np.where(known > 0, known, np.inf)

@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clearwood.clusters.kmeans.model import KMeansModel, points_of
+from clearwood.clusters.kmeans.model import KMeansModel
 from clearwood.clusters.kmeans.search import Search
 from clearwood.clusters.kmeans.seeding import Seeder, square_distance
 from clearwood.clusters.learner import Clustering, count_setting, without_empty
 from clearwood.clusters.networks.learner import NetworkClustering
 from clearwood.clusters.networks.model import NetworkModel
+from clearwood.clusters.points import filled, known_means, points_of
 from clearwood.core.arrays import Codes, Floats, Indices
 from clearwood.core.kernel import inner, kernel
 from clearwood.core.progress import progress
@@ -119,7 +120,8 @@ class GrowingGasClustering(NetworkClustering):
     def _train(self, points: Floats, rows: Indices, room: int, working: Working | None) -> _Network:
         ages = np.full((room, room), NO_LINK, np.int32)
         network = _Network(np.zeros((room, points.shape[1])), np.zeros(room), ages, np.zeros(room, np.int64))
-        network.nodes[:2] = points[rows[:2]]
+        early = points[rows[:STEPS_AT_ONCE]]
+        network.nodes[:2] = filled(early[:2], known_means(early, np.ones(len(early))))
         _link(network, 0, 1)
         stages = []
         with progress("Training", self.steps) as bar:
@@ -208,7 +210,7 @@ def _adapt(points: Floats, rows: Indices, network: _Network) -> float:
 @inner(inline=True)
 def _pull(node: Floats, point: Floats, rate: float) -> None:
     for column in range(len(node)):
-        node[column] += rate * (point[column] - node[column])
+        node[column] += 0.0 if math.isnan(point[column]) else rate * (point[column] - node[column])
 
 
 @inner

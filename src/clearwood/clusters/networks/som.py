@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clearwood.clusters.kmeans.model import points_of
 from clearwood.clusters.kmeans.partition import Partition
 from clearwood.clusters.kmeans.sums import next_centres
 from clearwood.clusters.learner import count_setting
 from clearwood.clusters.networks.learner import NetworkClustering
 from clearwood.clusters.networks.model import NetworkModel
+from clearwood.clusters.points import filled, known_means, points_of
 from clearwood.core.arrays import Floats
 from clearwood.core.progress import progress
 from clearwood.core.settings import setting
@@ -45,8 +45,9 @@ class MapClustering(NetworkClustering):
             for epoch, radius in enumerate(np.geomspace(max(side / 3, 1), LAST_RADIUS, self.epochs), 1):
                 sums = rows.sums(nodes)
                 # The floor keeps a node far from every row from dividing 0 by 0.
-                pulls = np.maximum(np.exp(-apart / (2 * radius**2)), 1e-100) * sums.weights
-                nodes = pulls @ next_centres(nodes, sums) / pulls.sum(axis=1, keepdims=True)
+                pulls = np.maximum(np.exp(-apart / (2 * radius**2)), 1e-100)
+                known = sums.known_weights
+                nodes = pulls @ (known * next_centres(nodes, sums)) / (pulls @ known).clip(min=1e-300)
                 steps.append((epoch, radius, sums.inertia, sums.n_moved))
                 bar.advance()
         if working is not None:
@@ -57,6 +58,8 @@ class MapClustering(NetworkClustering):
 
 def _on_principal_plane(points: Floats, places: Floats) -> Floats:
     """Nodes at these places, in standard deviations along the two directions of most spread."""
-    mean = points.mean(axis=0)
-    _, spreads, axes = np.linalg.svd((points - mean) / math.sqrt(len(points)), full_matrices=False)
+    mean = known_means(points, np.ones(len(points)))
+    _, spreads, axes = np.linalg.svd(
+        (filled(points, mean) - mean) / math.sqrt(len(points)), full_matrices=False
+    )
     return mean + (places[:, : len(spreads)] * spreads[:2]) @ axes[:2]

@@ -60,7 +60,7 @@ def table_items(table: Table, min_count: int, n_bins: int) -> Items:
     columns = table.schema.columns
     if columns and all(_is_flag(column, table.values(index)) for index, column in enumerate(columns)):
         set_values = [_set_value(column) for column in columns]
-        return flag_items(table.names, table.matrix().T == np.array(set_values)[:, None], min_count)
+        return flag_items(table.names, np.array(set_values)[:, None] == table.matrix().T, min_count)
     by_column = parallel_map(
         lambda index: list(_column_items(index, columns[index], table.values(index), min_count, n_bins)),
         range(len(columns)),
