@@ -37,8 +37,8 @@ class Agreement:
         if not self.differing:
             return f"{self.engine} agrees with predict on all {counted(self.rows, 'row')}."
         return (
-            f"{self.engine} disagrees with predict on {len(self.differing):,} of {counted(self.rows, 'row')}, "
-            f"first on row {self.differing[0]:,}."
+            f"{self.engine} disagrees with predict on {len(self.differing):,} of "
+            f"{counted(self.rows, 'row')}, first on row {self.differing[0]:,}."
         )
 
 

@@ -1,6 +1,7 @@
 """How each SQL engine spells names and literals, and reads a column the way `predict` does."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -43,6 +44,11 @@ class Dialect:
 
     def text(self, text: str) -> str:
         return _quoted(text, "'")
+
+    def literal(self, value: float | str | None) -> str:
+        if value is None or isinstance(value, int):
+            return "NULL" if value is None else str(value).upper()
+        return self.text(value) if isinstance(value, str) else self.double(value)
 
     def among(self, name: str, values: list[str], negated: bool) -> str:
         if len(values) == 1:
@@ -152,16 +158,15 @@ def cleaned(column: Column, source: str, dialect: Dialect) -> str:
     text = dialect.as_text.format(source)
     if column.is_category and not has_number_levels(column):
         if has_boolean_levels(column):
-            return _respelled(f"lower({text})", _boolean_spellings(column), dialect)
+            return _respelled(f"lower({text})", _boolean_spellings(column), text, dialect)
         has_digits = any(map(is_whole_number, column.codes))
         text = dialect.as_code.format(source) if has_digits else text
-        return _respelled(text, spellings(column) | _truth_aliases(column, dialect), dialect)
+        return _respelled(text, spellings(column) | _truth_aliases(column, dialect), text, dialect)
     value = (dialect.as_seconds if column.kind == "date" else dialect.as_number).format(source)
-    branches = [
-        f"WHEN {dialect.text(raw)} THEN {'NULL' if code is None else dialect.double(float(column.levels[code]))}"
-        for raw, code in column.spellings.items()
-    ]
-    return f"CASE {text} {' '.join(branches)} ELSE {value} END" if branches else value
+    numbers = {
+        raw: None if code is None else float(column.levels[code]) for raw, code in column.spellings.items()
+    }
+    return _respelled(text, numbers, value, dialect)
 
 
 def _boolean_spellings(column: Column) -> dict[str, str | None]:
@@ -175,12 +180,11 @@ def _truth_aliases(column: Column, dialect: Dialect) -> dict[str, str | None]:
     return {text: level for text, level in printed.items() if text not in column.codes}
 
 
-def _respelled(text: str, meanings: dict[str, str | None], dialect: Dialect) -> str:
-    branches = [
-        f"WHEN {dialect.text(raw)} THEN {'NULL' if level is None else dialect.text(level)}"
-        for raw, level in meanings.items()
-    ]
-    return f"CASE {text} {' '.join(branches)} ELSE {text} END" if branches else text
+def _respelled(
+    text: str, meanings: Mapping[str, str | float | None], otherwise: str, dialect: Dialect
+) -> str:
+    branches = [f"WHEN {dialect.text(raw)} THEN {dialect.literal(value)}" for raw, value in meanings.items()]
+    return f"CASE {text} {' '.join(branches)} ELSE {otherwise} END" if branches else otherwise
 
 
 def _is_short(number: float) -> bool:

@@ -59,7 +59,8 @@ def _tree(tree: TreeModel) -> Iterator[str]:
             words, marked = branch_text(tree, node)
             is_marked |= marked
             width = 1 + 5 * tree.weights[node] / tree.weights[0]
-            yield f"n{nodes.parent[node]} -> n{node} [label={_label(words, width=EDGE_WIDTH)}, penwidth={width:.2f}]"
+            label = _label(words, width=EDGE_WIDTH)
+            yield f"n{nodes.parent[node]} -> n{node} [label={label}, penwidth={width:.2f}]"
     footnotes += [f"{MARK} A missing value or a new category goes this way."] * is_marked
     footnotes += ["A row with a missing value or a new category goes down every branch."] * tree.splits_rows
     yield f"label={_label(*footnotes, width=FORMULA_WIDTH)}"

@@ -13,7 +13,7 @@ TRUTH_WORDS = {"true": True, "1": True, "1.0": True, "false": False, "0": False,
 
 
 class LevelSet(NamedTuple):
-    """The values that pass a test on a category, gaps aside: these codes, or if `negated`, any other value."""
+    """The values that pass a test on a category, gaps aside: these codes, or if `negated` all others."""
 
     codes: list[int]
     negated: bool

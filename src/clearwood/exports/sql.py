@@ -40,7 +40,7 @@ def to_sql(
 ) -> str:
     """A SELECT over `table` that gives the columns in `keep`, then the prediction and what goes with it."""
     kept = identifier_columns(model) if keep is None else [keep] if isinstance(keep, str) else list(keep)
-    parts = table.split(".") if isinstance(table, str) else list(table)
+    parts = table.split(".") if isinstance(table, str) else list(table) if isinstance(table, Sequence) else []
     if not parts or not all(isinstance(name, str) and name for name in (*parts, *kept)):
         raise SettingError(f"The table {table!r} or a column to keep has no name. Give each name as text.")
     return _Query(Program(model, kept), dialect_named(dialect), parts, list(dict.fromkeys(kept))).text()
@@ -72,12 +72,13 @@ class _Query:
             blocks.append(f"{name} AS (\n{indented(f'{select} {self.dialect.fence}'.rstrip())}\n)")
             source = name
         outputs = [self._item(value, name) for name, value in self.program.outputs.items()]
-        heading = f"-- {self.program.title}\n-- For {self.dialect.name}. NULL stands for a missing value.{self.dialect.remark}\n"
+        gaps = f"NULL stands for a missing value.{self.dialect.remark}"
+        heading = f"-- {self.program.title}\n-- For {self.dialect.name}. {gaps}\n"
         query = "WITH " + ",\n".join(blocks) + f"\n{self._select(kept, outputs, source)}\n"
         return heading + query.replace(LINE_BREAK, "\n")
 
     def _stages(self) -> list[list[str]]:
-        """Each step is worked out as late as it can be and carried no further than needed, to save columns."""
+        """To save columns, each step is worked out as late as possible and dropped after its last use."""
         program = self.program
         made = dict.fromkeys(program.output_needs, 1)  # stages are counted back from the final SELECT
         last_used = dict.fromkeys(program.output_needs, 0)
@@ -121,7 +122,7 @@ class _Printer:
 
     def print(self, expression: Expression) -> str:
         if isinstance(expression, Constant):
-            return self._constant(expression)
+            return self.dialect.literal(expression)
         if isinstance(expression, Named):
             return self.names[expression]
         if isinstance(expression, Input):
@@ -134,11 +135,6 @@ class _Printer:
             branches = [(self._all(tests), self.print(value)) for tests, value in expression.branches]
             return _case("", branches, self.print(expression.otherwise))
         return self._operation(expression)
-
-    def _constant(self, value: Constant) -> str:
-        if isinstance(value, int):
-            return str(value).upper()
-        return self.dialect.text(value) if isinstance(value, str) else self.dialect.double(value)
 
     def _operation(self, operation: Operation) -> str:
         operator = operation.operator
@@ -186,7 +182,7 @@ class _Printer:
             either = f"({known})" if test.size > 1 and " AND " in known else known
             return f"({either} OR {name} IS NULL)" if test.gaps else known
         if known == test.gaps:
-            return self._constant(known)
+            return self.dialect.literal(known)
         return f"{name} IS NOT NULL" if known else f"{name} IS NULL"
 
     def _known_test(self, name: str, condition: Condition) -> str | bool:

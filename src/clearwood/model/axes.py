@@ -72,7 +72,7 @@ class Axis:
         return below + beyond if self._takes_values(condition) else [Condition(index)]
 
     def stretches(self) -> Iterator[Condition]:
-        """Conditions that between them take a cell to the near end of every stretch that the model tells apart."""
+        """Conditions that take a cell to the near end of each stretch that the model tells apart."""
         index = self.conditions[0].column
         yield Condition(index, values=(), gaps=True)
         if self.column.is_category:

@@ -169,7 +169,7 @@ class _Search:
         return picked[is_moved], costs[is_moved]
 
     def _cheapest(self, failures: list[_Trials]) -> _Trials:
-        """For each row, its few cheapest distinct trials among those that could still lead to a better change."""
+        """For each row, the few cheapest distinct trials that could still lead to a better change."""
         trials = _Trials(*(np.concatenate(part, axis=-1) for part in zip(*failures, strict=True)))
         trials = trials.take(trials.costs < self.least[trials.rows])
         trials = trials.take(np.lexsort((*trials.cells, trials.costs, trials.rows)))

@@ -60,7 +60,7 @@ def lower_model_tree(model: LinearLeavesModel) -> Lowered:
 
 
 class Stops:
-    """Where a row stops: at a leaf, known by its number, or at a test that shares it out, numbered below 0."""
+    """Where a row stops: a leaf's number, or a number below 0 for a test that shares the row out."""
 
     def __init__(self, tree: TreeModel) -> None:
         self.tree, self.nodes = tree, tree.nodes
@@ -86,7 +86,7 @@ class Stops:
         return {"leaf": leaf, "reason": self.look_up(self.tree.node_reasons)}
 
     def _nested(self, node: int, nesting: int) -> Expression:
-        """Only the smaller branches nest, so nesting grows with the logarithm of the size, never the depth."""
+        """Only the smaller branches nest, so nesting grows with the log of the size, not with depth."""
         if nesting == MAX_NESTING:
             return self._flat(node)
         branches: list[Branch] = []
