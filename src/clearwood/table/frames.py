@@ -91,6 +91,12 @@ def conform(data: Any, signature: Signature, used: Sequence[int]) -> Table:
     return Table(schema, frozen(matrix), slots)
 
 
+def column_names(data: Any) -> tuple[tuple[str, ...], bool]:
+    """The names of a frame's columns, and whether they are its own rather than made up."""
+    frame = _open(data)
+    return frame.names, frame.named
+
+
 def reread(table: Table, place: int, column: Column) -> Floats:
     """One of a table's columns as values of another column, such as a fitted model's."""
     own = table.schema[place]
