@@ -47,7 +47,7 @@ MODELS: dict[str, str] = {
     "bayes": "bayes.model:BayesModel",
     "linear": "linear.model:LinearModel",
     "kernel_svm": "linear.kernel_model:KernelModel",
-    "network": "neural.model:NetworkModel",
+    "neural": "neural.model:NetworkModel",
     "intervals": "model.intervals:IntervalModel",
     # neighbours
     "neighbors": "neighbors.model:NeighborsModel",

@@ -1,15 +1,17 @@
 """The linear model: an equation in the table's own units."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
 from clearwood.core.arrays import Floats
-from clearwood.linear.text import equation_text
+from clearwood.linear.text import equation_text, line_name
 from clearwood.model.additive import AdditiveModel
 from clearwood.model.base import require, require_array
 from clearwood.model.scorecard import Scorecard
+from clearwood.model.terms import Levels, Line
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -26,6 +28,25 @@ class LinearModel(AdditiveModel):
     card: Scorecard = field()
     spreads: Floats
     loss_curve: Floats = field(default_factory=lambda: np.empty(0))
+
+    @cached_property
+    def coefficients(self) -> dict[str, Floats]:
+        """Each output's slope for every input column in order, 0 if unused. A category has one per level."""
+        terms = {self.schema.names[term.column]: term for term in self.card.terms}
+        listed = {}
+        for name in self.signature.given:
+            term = terms.get(name)
+            if isinstance(term, Levels):
+                listed |= {
+                    test.text(self.schema): row
+                    for test, row in zip(term.conditions(), term.points, strict=True)
+                }
+            elif isinstance(term, Line):
+                is_date = self.schema[name].kind == "date"
+                listed[line_name(term, self.schema) if is_date else name] = term.slopes
+            else:
+                listed[name] = np.zeros(len(self.card.base))
+        return listed
 
     def importances(self) -> Floats:
         """Each column's share of the spreads."""

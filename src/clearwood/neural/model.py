@@ -31,7 +31,7 @@ class NetworkModel(Model):
     `loss_curve` and `validation_curve` hold the mean loss of each epoch, and `stopped` says why they end.
     """
 
-    kind: ClassVar[str] = "network"
+    kind: ClassVar[str] = "neural"
 
     encoding: Encoding
     layers: tuple[Layer, ...]

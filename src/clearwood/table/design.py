@@ -56,11 +56,11 @@ class Design:
         """The weighted cross-products of the features and, last, a constant 1."""
         n_numeric = self.numeric.shape[1]
         gram = np.zeros((self.width + 1, self.width + 1))
-        weighted = self.numeric * weights[:, None]
-        gram[:n_numeric, :n_numeric] = np.dot(weighted.T, self.numeric)
+        rooted = self.numeric if (weights == 1).all() else self.numeric * np.sqrt(weights)[:, None]
+        gram[:n_numeric, :n_numeric] = np.dot(rooted.T, rooted)
         gram[-1, :n_numeric], gram[-1, -1] = np.dot(weights, self.numeric), weights.sum()
         if self.active.size:
-            _add_pairs(self.active, weighted, weights, gram)
+            _add_pairs(self.active, self.numeric, weights, gram)
             gram[-1, n_numeric:-1] = np.diag(gram)[n_numeric:-1]
         return np.where(np.tri(len(gram), dtype=bool), gram, gram.T)
 
@@ -97,14 +97,14 @@ def _scatter(active: Codes, by_row: Array, sums: Array) -> None:
 
 
 @kernel
-def _add_pairs(active: Codes, weighted: Floats, weights: Floats, gram: Floats) -> None:
+def _add_pairs(active: Codes, numeric: Floats, weights: Floats, gram: Floats) -> None:
     """Fill the indicators' rows of the lower triangle."""
     for row in range(len(active)):
         for place in range(active.shape[1]):
             if active[row, place] >= 0:
                 sums = gram[active[row, place]]
-                for feature in range(weighted.shape[1]):
-                    sums[feature] += weighted[row, feature]
+                for feature in range(numeric.shape[1]):
+                    sums[feature] += weights[row] * numeric[row, feature]
                 for earlier in range(place + 1):
                     if active[row, earlier] >= 0:
                         sums[active[row, earlier]] += weights[row]

@@ -10,7 +10,7 @@ from clearwood.core.arrays import Array, Codes, Floats, Indices
 from clearwood.core.errors import DataError, ModelFileError
 from clearwood.core.kernel import kernel
 from clearwood.core.threads import parallel_map, spans
-from clearwood.table.moments import BLOCK_ROWS, Moments, gap_floors, level_weights
+from clearwood.table.moments import BLOCK_ROWS, ColumnSums, Moments, gap_floors, split_kinds
 from clearwood.table.schema import UNSEEN, Schema
 from clearwood.table.table import Table
 
@@ -19,25 +19,6 @@ Scale = Literal["standard", "range"] | None
 MAX_LEVELS = 256
 SPAN_CELLS = 500_000
 NO_CODE = -1
-
-
-@dataclass(frozen=True, eq=False)
-class ColumnSums:
-    """All that an encoding needs to know of some rows. The sums of a table's parts merge."""
-
-    schema: Schema
-    moments: Moments
-    levels: tuple[Floats, ...]
-
-    @classmethod
-    def of(cls, table: Table, weights: Floats) -> "ColumnSums":
-        numbers, categories = _split_kinds(table.schema)
-        levels = tuple(level_weights(table, column, weights) for column in categories.tolist())
-        return cls(table.schema, Moments.of(table, numbers, weights), levels)
-
-    def merge(self, other: "ColumnSums") -> "ColumnSums":
-        levels = tuple(own + added for own, added in zip(self.levels, other.levels, strict=True))
-        return ColumnSums(self.schema, self.moments.merge(other.moments), levels)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +69,7 @@ class Encoding:
         max_levels: int | None = MAX_LEVELS,
         flag_gaps: bool = False,
     ) -> "Encoding":
-        numbers, categories = _split_kinds(sums.schema)
+        numbers, categories = split_kinds(sums.schema)
         moments = sums.moments
         varies = moments.high > moments.low
         centres, scales = _centres_and_scales(moments, scale)
@@ -194,7 +175,7 @@ class Encoding:
         """Raise `ModelFileError` unless the encoding is safe to use on tables of this schema."""
         whole = (self.numbers, self.flagged, self.categories, self.widths)
         per_number = (self.fills, self.centres, self.scales)
-        numbers, categories = _split_kinds(schema)
+        numbers, categories = split_kinds(schema)
         sound = (
             all(array.dtype == np.int64 and array.ndim == 1 for array in whole)
             and all(array.dtype == np.float64 and array.ndim == 1 for array in (*per_number, self.levels))
@@ -241,21 +222,23 @@ class Encoding:
         return features
 
 
-def _split_kinds(schema: Schema) -> tuple[Indices, Indices]:
-    nominal = np.array([column.kind == "nominal" for column in schema.columns], bool)
-    return np.flatnonzero(~nominal), np.flatnonzero(nominal)
+def rare_level_notes(sums: ColumnSums, max_levels: int = MAX_LEVELS) -> tuple[str, ...]:
+    """A note for each category whose rarer levels an encoding leaves out."""
+    counts = zip(split_kinds(sums.schema)[1].tolist(), map(np.count_nonzero, sums.levels), strict=True)
+    return tuple(
+        f"Column {sums.schema.names[column]!r} has {count:,} levels; all but the {max_levels:,} commonest count as one."
+        for column, count in counts
+        if count > max_levels
+    )
 
 
 def _centres_and_scales(moments: Moments, scale: Scale) -> tuple[Floats, Floats]:
     if scale is None:
         return np.zeros(len(moments.mean)), np.ones(len(moments.mean))
+    if scale == "standard":
+        return moments.mean, moments.deviation
     with np.errstate(over="ignore"):
-        extent = moments.high - moments.low
-    if scale == "range":
-        return moments.low, extent
-    deviation = np.sqrt(moments.variance)
-    # Squares of very large or very small numbers leave the range of floats.
-    return moments.mean, np.where((deviation > 0) & np.isfinite(deviation), deviation, extent)
+        return moments.low, moments.high - moments.low
 
 
 def _kept_levels(weights: Floats, most: int | None) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 from clearwood.core.arrays import Codes, Floats, Indices
 from clearwood.core.kernel import kernel
 from clearwood.core.threads import parallel_map, spans
+from clearwood.table.schema import Schema
 from clearwood.table.table import Table
 
 SPAN_ROWS = 65_536
@@ -61,6 +62,40 @@ class Moments:
     @property
     def variance(self) -> Floats:
         return self.squares / np.where(self.known > 0, self.known, 1)
+
+    @property
+    def deviation(self) -> Floats:
+        """The standard deviation, or the range where squares are too large or too small for floats."""
+        deviation = np.sqrt(self.variance)
+        with np.errstate(over="ignore"):
+            return np.where(
+                (deviation > 0) & np.isfinite(deviation), deviation, np.maximum(self.high - self.low, 0)
+            )
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnSums:
+    """All that an encoding needs to know of some rows. The sums of a table's parts merge."""
+
+    schema: Schema
+    moments: Moments
+    levels: tuple[Floats, ...]
+
+    @classmethod
+    def of(cls, table: Table, weights: Floats) -> "ColumnSums":
+        numbers, categories = split_kinds(table.schema)
+        levels = tuple(level_weights(table, column, weights) for column in categories.tolist())
+        return cls(table.schema, Moments.of(table, numbers, weights), levels)
+
+    def merge(self, other: "ColumnSums") -> "ColumnSums":
+        levels = tuple(own + added for own, added in zip(self.levels, other.levels, strict=True))
+        return ColumnSums(self.schema, self.moments.merge(other.moments), levels)
+
+
+def split_kinds(schema: Schema) -> tuple[Indices, Indices]:
+    """The columns that have an order, and the categories that have none."""
+    nominal = np.array([column.kind == "nominal" for column in schema.columns], bool)
+    return np.flatnonzero(~nominal), np.flatnonzero(nominal)
 
 
 def gap_floors(table: Table, columns: Indices) -> Floats:

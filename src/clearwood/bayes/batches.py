@@ -1,0 +1,79 @@
+"""Adding a batch of rows to naive Bayes. The batch may bring new categories and new classes."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from clearwood.bayes.learner import NaiveBayes
+from clearwood.bayes.model import BayesModel
+from clearwood.bayes.tallies import Tallies
+from clearwood.core.errors import DataError
+from clearwood.core.settings import check_settings
+from clearwood.model.learner import cost_matrix
+from clearwood.table.dataset import Dataset
+from clearwood.table.frames import as_table, conform, match_columns
+from clearwood.table.schema import Column, Level, Schema, Signature, Target, level_text
+from clearwood.table.table import Table
+
+
+def first_batch(learner: NaiveBayes, data: Dataset, classes: Iterable[Level]) -> BayesModel:
+    """The first batch fixes the intervals. `classes` may name some that it lacks."""
+    target = _with_classes(data.target, classes)
+    model = learner.fit(data.retargeted(target, _places(data.target, target)[data.y]))
+    assert isinstance(model, BayesModel)
+    return model
+
+
+def next_batch(learner: NaiveBayes, model: BayesModel, X: Any, batch: Dataset) -> BayesModel:
+    """`batch` is `X` prepared on its own, for its target and weights."""
+    check_settings(learner)
+    target = _with_classes(model.target, batch.target.classes)
+    costs = None if learner.costs is None else cost_matrix(learner.costs, target)
+    own = as_table(X)
+    signature = replace(
+        model.signature, schema=_with_levels(model.signature, own), target=replace(target, costs=costs)
+    )
+    table = conform(own, signature, range(len(signature.schema)))
+    table = table if batch.kept is None else table.take(batch.kept)
+    table.require_finite(range(len(signature.schema)))
+    data = Dataset(signature, table, _places(batch.target, target)[batch.y], batch.weights)
+    earlier = model.tallies.widened(signature.schema, _places(model.target, target), len(target.classes))
+    updated = learner.model_of(signature, earlier.merge(Tallies.of(data, earlier.cuts)))
+    return replace(updated, notes=batch.notes, settings=learner.changed_settings())
+
+
+def _with_classes(target: Target, classes: Iterable[Level]) -> Target:
+    added = {level_text(label): label for label in classes if level_text(label) not in target.column.codes}
+    try:
+        wider = Target(target.name, tuple(sorted([*target.classes, *added.values()])), target.declared)
+    except TypeError:
+        raise DataError(
+            f"The classes of {target.name!r} mix text and numbers. Give them all one type."
+        ) from None
+    places = _places(target, wider).tolist()
+    return replace(
+        wider, spellings={text: None if c is None else places[c] for text, c in target.spellings.items()}
+    )
+
+
+def _places(narrow: Target, wide: Target) -> Any:
+    return np.array([wide.class_index(label) for label in narrow.classes], np.int32)
+
+
+def _with_levels(signature: Signature, table: Table) -> Schema:
+    """The model's schema, with each category's new levels after its old ones."""
+    places = match_columns(table.names, table.named, signature, list(signature.schema.names))
+
+    def widen(column: Column, place: int) -> Column:
+        if not column.is_category:
+            return column
+        found: Iterable[Any] = table.schema[place].levels
+        if table.schema[place].kind == "numeric":
+            found = np.unique(table.values(place)[~np.isnan(table.values(place))]).tolist()
+        return replace(
+            column, levels=(*column.levels, *(v for v in found if level_text(v) not in column.codes))
+        )
+
+    return Schema(tuple(map(widen, signature.schema.columns, places)))

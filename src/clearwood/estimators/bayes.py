@@ -1,0 +1,48 @@
+from typing import Any, Self
+
+import numpy as np
+
+from clearwood.bayes.batches import first_batch, next_batch
+from clearwood.bayes.learner import NaiveBayes
+from clearwood.core.arrays import Floats
+from clearwood.core.threads import thread_limit
+from clearwood.estimators.base import Classifier, settings_from
+
+
+class NaiveBayesClassifier(Classifier):
+    __init__ = settings_from(NaiveBayes)
+
+    def partial_fit(self, X: Any, y: Any = None, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Add a batch of rows. The first fixes the intervals; any may bring new categories and classes."""
+        learner = self.to_learner()
+        assert isinstance(learner, NaiveBayes)
+        batch = self._prepare(learner, X, y, sample_weight)
+        if "model_" in vars(self):
+            with thread_limit(self.n_jobs):
+                self._adopt(next_batch(learner, self.model_, X, batch))
+        else:
+            self._adopt(first_batch(learner, batch, () if classes is None else np.asarray(classes).tolist()))
+        return self
+
+    def predict_joint_log_proba(self, X: Any) -> Floats:
+        """ln P(row, class) for each class, over the columns in use."""
+        self._model()
+        with thread_limit(self.n_jobs):
+            totals = self.model_.totals(X)
+        joint = np.full((len(totals), len(self.classes_)), -np.inf)
+        joint[:, self.model_.card.classes] = totals
+        return joint
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        """The log of `predict_proba`, which stays finite where that rounds to 0."""
+        joint = self.predict_joint_log_proba(X)
+        joint -= joint.max(axis=1, keepdims=True)
+        return joint - np.log(np.exp(joint).sum(axis=1, keepdims=True))
+
+    @property
+    def class_count_(self) -> Floats:
+        return np.array(self.model_.tallies.classes)
+
+    @property
+    def class_prior_(self) -> Floats:
+        return self.class_count_ / self.class_count_.sum()

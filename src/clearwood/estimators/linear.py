@@ -1,0 +1,52 @@
+from typing import Any
+
+import numpy as np
+
+from clearwood.core.arrays import Array, Floats
+from clearwood.core.threads import thread_limit
+from clearwood.estimators.base import Classifier, Estimator, Regressor, settings_from
+from clearwood.linear.learners import LinearClassification, LinearRegression
+
+
+class _Equation(Estimator):
+    @property
+    def coef_(self) -> Floats:
+        """In the table's own units: a slope for each number, and an amount for each level of a category."""
+        slopes = np.array(list(self.model_.coefficients.values())).reshape(-1, len(self.model_.card.base)).T
+        return slopes if self.model_.classes else slopes[0]
+
+    @property
+    def coef_names_(self) -> Array:
+        """What each of `coef_` multiplies."""
+        return np.array(list(self.model_.coefficients), object)
+
+    @property
+    def intercept_(self) -> Any:
+        """The total where every number is 0. A date counts from the origin in its name."""
+        model = self.model_
+        numbers = (line for line in model.card.lines if model.schema[line.column].kind == "numeric")
+        intercepts = model.card.base - sum(line.slopes * line.origin for line in numbers)
+        return intercepts if model.classes else float(intercepts[0])
+
+    @property
+    def n_iter_(self) -> int:
+        return max(len(self.model_.loss_curve), 1)
+
+    @property
+    def loss_curve_(self) -> list[float]:
+        return list(self.model_.loss_curve.tolist())
+
+
+class LinearRegressor(Regressor, _Equation):
+    __init__ = settings_from(LinearRegression)
+
+
+class LinearClassifier(Classifier, _Equation):
+    __init__ = settings_from(LinearClassification)
+
+    def decision_function(self, X: Any) -> Floats:
+        """The equation's score: one per row for two classes, else one per class."""
+        self._model()
+        with thread_limit(self.n_jobs):
+            totals: Floats = self.model_.totals(X)
+        return totals[:, 0] if totals.shape[1] == 1 else totals

@@ -1,0 +1,34 @@
+from clearwood.core.arrays import Floats
+from clearwood.estimators.base import Classifier, Estimator, Regressor, settings_from
+from clearwood.neural.learners import NetworkClassification, NetworkRegression
+
+
+class _Network(Estimator):
+    @property
+    def coefs_(self) -> list[Floats]:
+        """Each layer's inputs-by-units weights. The first layer's inputs are the encoded features."""
+        return [layer.weights for layer in self.model_.layers]
+
+    @property
+    def intercepts_(self) -> list[Floats]:
+        return [layer.biases for layer in self.model_.layers]
+
+    @property
+    def loss_curve_(self) -> list[float]:
+        return list(self.model_.loss_curve.tolist())
+
+    @property
+    def loss_(self) -> float:
+        return self.loss_curve_[-1]
+
+    @property
+    def n_iter_(self) -> int:
+        return len(self.model_.loss_curve)
+
+
+class NeuralNetClassifier(Classifier, _Network):
+    __init__ = settings_from(NetworkClassification)
+
+
+class NeuralNetRegressor(Regressor, _Network):
+    __init__ = settings_from(NetworkRegression)
