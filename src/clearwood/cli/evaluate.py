@@ -61,7 +61,7 @@ def _check_saved_model(options: argparse.Namespace) -> Drift:
         raise SettingError(f"--{flag} does not apply to a saved model, which is scored as it is.")
     return drift(
         load(options.model),
-        shared.read_table(options),
+        shared.read_table(options, strict=False),
         options.target,
         sample_weight=options.sample_weight,
         costs=scoring.common_settings(options).get("costs"),

@@ -79,10 +79,10 @@ def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="Print the result as JSON.")
 
 
-def read_table(options: argparse.Namespace) -> Table:
+def read_table(options: argparse.Namespace, strict: bool = True) -> Table:
     from clearwood.table.reading.read import read
 
-    table = read(options.data, **chosen_settings(options, ReadOptions))
+    table = read(options.data, strict=strict, **chosen_settings(options, ReadOptions))
     print_decisions(table.decisions)
     return table
 

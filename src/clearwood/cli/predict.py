@@ -3,13 +3,13 @@
 import argparse
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from clearwood.cli import options as shared
 from clearwood.cli.output import print_decisions, print_notes
-from clearwood.core.errors import ClearwoodError, DataError, SettingError
+from clearwood.core.errors import ClearwoodError, SettingError
 from clearwood.core.progress import progress
 from clearwood.core.settings import parse_list
 from clearwood.core.threads import spans
@@ -22,6 +22,9 @@ from clearwood.table.frames import match_columns
 from clearwood.table.reading.options import ReadOptions
 from clearwood.table.schema import UNSEEN, level_text
 from clearwood.table.table import Table
+
+if TYPE_CHECKING:
+    from clearwood.table.reading.source import FileSource
 
 SHOWN_VALUES = 5
 # Scores are held for every class, so a model of many classes takes fewer rows at a time.
@@ -65,7 +68,7 @@ def _results(model: Model, options: argparse.Namespace) -> Iterator[dict[str, An
         for batch in read_batches(options.data, **shared.chosen_settings(options, ReadOptions)):
             table = model.conform(batch)
             unseen.count(batch, table)
-            decisions |= dict.fromkeys([*batch.decisions, *table.decisions])
+            decisions |= dict.fromkeys([*batch.decisions, *_source(batch).noticed])
             kept = {name: _raw(batch, name) for name in options.keep or ()}
             for rows in spans(len(table), SCORES_AT_ONCE // (len(model.classes) or 1)) or [slice(0, 0)]:
                 answers = _answer_columns(model, table.take(rows), options)
@@ -83,7 +86,7 @@ def _answer_columns(model: Model, table: Table, options: argparse.Namespace) -> 
         columns = dict(model.reasons(table))
     else:
         answers = model.answers(table)
-        columns = {"prediction": Coded(answers, model.target.labels) if model.classes else answers}
+        columns = {"prediction": Coded(answers, _labels(model, options)) if model.classes else answers}
     if options.changes:
         columns |= smallest_changes(model, table)
     if options.probabilities:
@@ -92,10 +95,21 @@ def _answer_columns(model: Model, table: Table, options: argparse.Namespace) -> 
     return columns
 
 
+def _labels(model: Model, options: argparse.Namespace) -> Any:
+    """The classes. In CSV, true and false are spelled as the training file spelled them."""
+    spelled = {code: text for text, code in model.target.spellings.items() if text == text.strip()}
+    as_csv = not options.json and not (options.out or "").lower().endswith((".parquet", ".pq", ".json"))
+    if as_csv and isinstance(model.classes[0], bool):
+        return [spelled.get(code, str(label)) for code, label in enumerate(model.classes)]
+    return model.target.labels
+
+
 def _raw(batch: Table, name: str) -> Any:
-    if batch.source is None:
-        raise DataError(f"The cells of {name!r} are not available.")
-    return batch.source.raw(batch.schema[name].name)
+    return _source(batch).raw(batch.schema[name].name)
+
+
+def _source(batch: Table) -> "FileSource":
+    return cast("FileSource", batch.source)
 
 
 class _Unseen:

@@ -1,5 +1,6 @@
 """Typed Arrow columns as cells. Every frame library reaches the table through here."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,8 +10,9 @@ import pyarrow.compute as pc
 
 from clearwood.core.arrays import Array, Floats
 from clearwood.core.errors import DataError
+from clearwood.table.buffers import from_numpy, from_texts, to_numpy, whole
 from clearwood.table.identifiers import is_numbered_id, nearly_all_different
-from clearwood.table.schema import UNSEEN, Column, Kind, Level, level_text
+from clearwood.table.schema import Column, Kind, Level, level_text
 
 _TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
@@ -30,35 +32,74 @@ class ArrowSource:
     def take(self, rows: Array | slice) -> "ArrowSource":
         if isinstance(rows, slice):
             return ArrowSource({name: array[rows] for name, array in self.arrays.items()})
-        return ArrowSource({name: array.take(rows) for name, array in self.arrays.items()})
+        n_rows = len(next(iter(self.arrays.values()), ()))
+        chosen = from_numpy(np.where(rows < 0, rows + n_rows, rows))
+        return ArrowSource({name: array.take(chosen) for name, array in self.arrays.items()})
 
 
 def to_array(name: str, values: Any) -> Any:
     """One Arrow array from a column of any library. A mixture of types becomes text."""
+    if getattr(getattr(values, "dtype", None), "kind", "") == "c":
+        raise DataError(f"Complex data not supported: column {name!r} holds complex numbers.")
+    if isinstance(values, np.ndarray) and values.ndim != 1:
+        raise DataError(f"Column {name!r} has shape {values.shape}. Give one value for each row.")
     if not isinstance(values, pa.Array | pa.ChunkedArray):
-        if getattr(getattr(values, "dtype", None), "kind", "") == "c":
-            raise DataError(f"Complex data not supported: column {name!r} holds complex numbers.")
-        try:
-            values = pa.array(values, from_pandas=True)
-        except (pa.ArrowException, OverflowError):
-            gap = [
-                pa.scalar(value, from_pandas=True).is_valid is False if _may_be_gap(value) else False
-                for value in values
-            ]
-            values = pa.array([level_text(value) for value in values], mask=np.array(gap, bool))
-    if isinstance(values, pa.ChunkedArray):
-        values = values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
+        values = _from_python(values)
+    values = whole(values)
+    if pa.types.is_dictionary(values.type) and pa.types.is_string_view(values.type.value_type):
+        texts = values.dictionary.cast(pa.large_string())
+        return pa.DictionaryArray.from_arrays(values.indices, texts, ordered=values.type.ordered)
     return values.cast(pa.large_string()) if pa.types.is_string_view(values.type) else values
 
 
-def _may_be_gap(value: object) -> bool:
-    return value is None or isinstance(value, float) or type(value).__name__ in ("NAType", "NaTType")
+def _from_python(values: Any) -> Any:
+    kind = values.dtype.kind if type(values) is np.ndarray else ""
+    if kind in ("b", "i", "u"):
+        return from_numpy(values.astype(values.dtype.newbyteorder("="), copy=False))
+    if kind == "f":
+        return from_numpy(values.astype(np.float64, copy=False))
+    if kind in ("M", "m"):
+        unit = np.datetime_data(values.dtype)[0]
+        times = values.astype(f"{kind}8[{unit if unit in _TICKS_PER_SECOND else 's'}]", copy=False)
+        return from_numpy(times, np.isnat(times))
+    # Arrow converts text faster, but imports pandas to do so, which a small table does not repay.
+    is_small = (kind or isinstance(values, list)) and len(values) <= 10_000
+    if is_small and all(isinstance(value, str | None) for value in values) and any(values):
+        return from_texts(list(values))
+    try:
+        return pa.array(values.astype(object) if kind == "T" else values, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError, ValueError):
+        return from_texts([None if _is_gap(value) else level_text(value) for value in values])
+
+
+def _is_gap(value: object) -> bool:
+    is_nan = isinstance(value, float | np.floating) and value != value
+    return value is None or bool(is_nan) or type(value).__name__ in ("NAType", "NaTType")
+
+
+def array_of_cells(column: Column, cells: Floats) -> Any:
+    """A table's column as the typed array that would give it."""
+    gaps = np.isnan(cells)
+    if column.kind == "date":
+        return from_numpy(np.round(np.nan_to_num(cells) * 1e6).astype(np.int64).view("M8[us]"), gaps)
+    if not (column.levels or column.is_category):
+        return from_numpy(cells, gaps)
+    codes = from_numpy(np.nan_to_num(cells).astype(np.int32), gaps | (cells < 0))
+    levels = to_array(column.name, list(column.levels)) if column.levels else from_texts([])
+    return pa.DictionaryArray.from_arrays(codes, levels, ordered=column.kind == "ordinal")
+
+
+def as_text(name: str, array: Any) -> Any:
+    """Any column as text, with 3.0 as 3."""
+    found, places = _distinct(name, to_array(name, array))
+    texts = from_texts([*(None if value is None else level_text(value) for value in found), None])
+    return texts.take(from_numpy(places))
 
 
 def infer(name: str, array: Any) -> tuple[Column, Floats]:
     """A column's kind, taken from its type, and its cells."""
     if _is_date(array.type):
-        return Column(name, "date"), _seconds(array)
+        return Column(name, "date"), seconds_of(array)
     if _is_number(array.type):
         cells = _numbers(array)
         return Column(name, "identifier" if is_numbered_id(name, cells) else "numeric"), cells
@@ -73,89 +114,84 @@ def infer(name: str, array: Any) -> tuple[Column, Floats]:
 
 def categories(name: str, array: Any) -> tuple[tuple[Level, ...], Floats]:
     """The levels, as declared or else sorted, and each row's code."""
-    found, indices = _distinct(name, array)
+    if is_text(array.type):
+        encoded = array.dictionary_encode()
+        order = pc.array_sort_indices(encoded.dictionary)
+        ranks = np.full(len(order) + 1, np.nan)
+        ranks[to_numpy(order, np.int64)] = np.arange(len(order))
+        places = to_numpy(encoded.indices, np.int32, len(order))
+        return tuple(encoded.dictionary.take(order).to_pylist()), ranks.take(places)
+    found, places = _distinct(name, array)
     levels = [level for level in found if level is not None]
     if pa.types.is_boolean(array.type):
         levels = [False, True]
     elif not pa.types.is_dictionary(array.type):
         levels.sort()
-    code_of = {level: code for code, level in enumerate(dict.fromkeys(levels))}
-    return tuple(code_of), _look_up([code_of.get(level, np.nan) for level in found], indices)
+    codes = {level: code for code, level in enumerate(dict.fromkeys(levels))}
+    return tuple(codes), _look_up([codes.get(level, np.nan) for level in found], places)
 
 
 def cells_as(column: Column, array: Any) -> Floats:
     """An array's cells as values of a column that a model was fitted on."""
     if column.is_category:
-        found, indices = _distinct(column.name, array)
-        return _look_up([_code(column, level) for level in found], indices)
+        found, places = _distinct(column.name, array)
+        return _look_up([column.code(level) for level in found], places)
     if pa.types.is_dictionary(array.type):
         array = array.dictionary_decode()
     wants_date = column.kind == "date"
     if wants_date and _is_date(array.type):
-        return _seconds(array)
+        return seconds_of(array)
     if not wants_date and (_is_number(array.type) or pa.types.is_boolean(array.type)):
-        return _numbers(array)
+        cells = _numbers(array)
+        return np.where(np.isin(cells, column.gap_numbers), np.nan, cells) if column.gap_numbers else cells
     return _parse_plain_text(column, array)
 
 
 def _parse_plain_text(column: Column, array: Any) -> Floats:
     """Accept only what needs no judgement: plain numbers and ISO dates. The reader does the rest."""
-    found, indices = _distinct(column.name, array)
+    found, places = _distinct(column.name, array)
     cells = []
-    for index, value in enumerate(found):
+    for place, value in enumerate(found):
         try:
-            if value is None or value in column.spellings:
-                cells.append(np.nan)
-            elif column.kind != "date":
-                cells.append(float(value))
-            else:
-                cells.append(_seconds(pa.array([str(value)]).cast(pa.timestamp("us")))[0])
+            cells.append(column.quantity(value))
         except ValueError:
-            row = int(np.argmax(indices == index)) + 1
             held = "dates" if column.kind == "date" else "numbers"
             raise DataError(
-                f"Column {column.name!r} held {held} in training, but row {row} has {value!r}. "
-                "Correct the cell, or make it a gap."
+                f"Column {column.name!r} held {held} in training, but row {np.argmax(places == place) + 1} "
+                f"has {value!r}. Correct the cell, or make it a gap."
             ) from None
-    return _look_up(cells, indices)
-
-
-def _code(column: Column, level: Level | None) -> float:
-    if level is None:
-        return np.nan
-    text = level_text(level)
-    if text in column.codes:
-        return column.codes[text]
-    if isinstance(level, bool):  # a file spells these true or TRUE, and a database 1 or 0
-        spelled = (text.lower(), text.upper(), str(int(level)))
-        return next((column.codes[other] for other in spelled if other in column.codes), UNSEEN)
-    if column.levels and isinstance(column.levels[0], bool):
-        truth = {"true": "True", "1": "True", "false": "False", "0": "False"}
-        return column.codes.get(truth.get(text.lower(), ""), UNSEEN)
-    return UNSEEN
+    return _look_up(cells, places)
 
 
 def _distinct(name: str, array: Any) -> tuple[list[Any], Array]:
     """The distinct values, and each row's place among them; a gap has the place after the last."""
     if pa.types.is_null(array.type):
         return [], np.zeros(len(array), np.intp)
+    array = getattr(array, "storage", array)
     if pa.types.is_nested(array.type):
         raise DataError(f"Column {name!r} holds lists or records. Spread it over plain columns, or drop it.")
     if not pa.types.is_dictionary(array.type):
-        array = pc.dictionary_encode(getattr(array, "storage", array))
-    found = [_as_level(value) for value in array.dictionary.to_pylist()]
-    indices = array.indices.cast(pa.int32()).fill_null(len(found)) if array.null_count else array.indices
-    return found, indices.to_numpy()
+        array = (array.cast(pa.float64()) if pa.types.is_floating(array.type) else array).dictionary_encode()
+    found = array.dictionary.to_pylist()
+    if not is_text(array.dictionary.type):
+        found = [_as_level(value) for value in found]
+    return found, to_numpy(array.indices.cast(pa.int32()), np.int32, len(found))
 
 
 def _as_level(value: object) -> Level | None:
     if value is None or value != value:
         return None
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
     return value if isinstance(value, Level) else str(value)
 
 
-def _look_up(cells: list[Any], indices: Array) -> Floats:
-    return np.array([*cells, np.nan], np.float64).take(indices)
+def _look_up(cells: Sequence[Any], places: Array) -> Floats:
+    return np.array([*cells, np.nan], np.float64).take(places)
+
+
+def is_text(arrow_type: Any) -> bool:
+    return bool(pa.types.is_string(arrow_type) or pa.types.is_large_string(arrow_type))
 
 
 def _is_date(arrow_type: Any) -> bool:
@@ -175,20 +211,21 @@ def _is_number(arrow_type: Any) -> bool:
 
 def _numbers(array: Any) -> Floats:
     if pa.types.is_duration(array.type):
-        return _seconds(array)
+        return seconds_of(array)
     if pa.types.is_decimal(array.type):  # Arrow's direct cast is off in the last digit
         array = array.cast(pa.string())
     if array.type != pa.float64():
         array = array.cast(pa.float64(), safe=False)
-    return array.to_numpy(zero_copy_only=False)
+    return to_numpy(array, np.float64, np.nan)
 
 
-def _seconds(array: Any) -> Floats:
+def seconds_of(array: Any) -> Floats:
     """Seconds since 1970 in UTC, the same whatever unit the times were stored in."""
     if pa.types.is_date(array.type):
         array = array.cast(pa.timestamp("ms"))
     ticks_per_second = _TICKS_PER_SECOND[array.type.unit]
-    whole, ticks = np.divmod(array.cast(pa.int64()).fill_null(0).to_numpy(), ticks_per_second)
-    seconds = whole + ticks / ticks_per_second
-    seconds[array.is_null().to_numpy(zero_copy_only=False)] = np.nan
-    return seconds
+    seconds, ticks = np.divmod(to_numpy(array, np.int64), ticks_per_second)
+    cells = seconds + ticks / ticks_per_second
+    if array.null_count:
+        cells[to_numpy(array.is_null(), bool)] = np.nan
+    return cells

@@ -54,6 +54,17 @@ def to_numpy(array: Any, dtype: Any, gap: Any = 0) -> Array:
     return np.where(_flags(valid, array), values, np.array(gap, dtype)) if array.null_count else values
 
 
+def text_bytes(array: Any) -> tuple[Array, Array]:
+    """A text array's bytes, and the offsets at which its cells start and the last one ends."""
+    if not len(array):
+        return np.zeros(1, np.int64), np.empty(0, np.uint8)
+    _, starts, data = array.buffers()
+    dtype = np.int64 if pa.types.is_large_string(array.type) else np.int32
+    offsets = np.frombuffer(starts, dtype, array.offset + len(array) + 1)[array.offset :]
+    used = np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]]
+    return offsets - offsets[0] if offsets[0] else offsets, used
+
+
 def _bits(flags: Flags) -> Any:
     return pa.py_buffer(np.packbits(flags, bitorder="little"))
 

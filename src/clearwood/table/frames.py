@@ -13,21 +13,28 @@ from clearwood.core.arrays import Array, Floats
 from clearwood.core.errors import DataError, suggest
 from clearwood.core.threads import parallel_map
 from clearwood.table.identifiers import is_numbered_id
-from clearwood.table.schema import Column, Signature
-from clearwood.table.table import Table, decode, frozen
+from clearwood.table.schema import Column, Signature, name_key
+from clearwood.table.table import Table, frozen
 
 PARALLEL_ROWS = 20_000
+# Up to this many cells, plain Python is quicker than a trip through Arrow.
+FEW_CELLS = 400
+_PLAIN_TYPES = {float, int, str, bool, type(None)}
 
 
 @dataclass(frozen=True)
 class _Frame:
-    """The little that is needed of any library's frame. `numbers` is set if it holds nothing else."""
+    """The little that is needed of any library's frame.
+
+    `numbers` is set if it holds nothing else, and `rows` gives its cells as Python values.
+    """
 
     names: tuple[str, ...]
     named: bool
     n_rows: int
     column: Callable[[int], Any]
     numbers: Callable[[], Array] | None = None
+    rows: Callable[[], Sequence[Sequence[Any]]] | None = None
 
 
 def as_table(data: Any) -> Table:
@@ -55,7 +62,7 @@ def as_table(data: Any) -> Table:
         column, matrix[:, index] = arrow.infer(frame.names[index], arrays[index])
         return column
 
-    columns = _map_columns(fill, range(len(arrays)), frame.n_rows)
+    columns = map_columns(fill, range(len(arrays)), frame.n_rows)
     source = arrow.ArrowSource(dict(zip(frame.names, arrays, strict=True)))
     return Table.of(columns, matrix, named=frame.named, source=source)
 
@@ -69,7 +76,11 @@ def conform(data: Any, signature: Signature, used: Sequence[int]) -> Table:
     wanted = [schema.columns[index] for index in used]
     places = match_columns(frame.names, frame.named, signature, [column.name for column in wanted])
     slots = np.zeros(len(schema), np.int64)
-    if wanted and frame.numbers is not None and all(column.kind == "numeric" for column in wanted):
+    if (
+        wanted
+        and frame.numbers is not None
+        and all(c.kind == "numeric" and not c.gap_numbers for c in wanted)
+    ):
         slots[list(used)] = places
         return Table(schema, frozen(frame.numbers()), slots)
 
@@ -79,6 +90,8 @@ def conform(data: Any, signature: Signature, used: Sequence[int]) -> Table:
     if isinstance(data, Table):
         for slot, (column, place) in enumerate(zip(wanted, places, strict=True), 1):
             matrix[:, slot] = reread(data, place, column)
+    elif (cells := _few_cells(frame, wanted, places)) is not None:
+        matrix[:, 1:] = cells
     else:
         from clearwood.table import arrow
 
@@ -87,7 +100,7 @@ def conform(data: Any, signature: Signature, used: Sequence[int]) -> Table:
         def fill(index: int) -> None:
             matrix[:, index + 1] = arrow.cells_as(wanted[index], arrays[index])
 
-        _map_columns(fill, range(len(wanted)), frame.n_rows)
+        map_columns(fill, range(len(wanted)), frame.n_rows)
     return Table(schema, frozen(matrix), slots)
 
 
@@ -95,6 +108,20 @@ def column_names(data: Any) -> tuple[tuple[str, ...], bool]:
     """The names of a frame's columns, and whether they are its own rather than made up."""
     frame = _open(data)
     return frame.names, frame.named
+
+
+def _few_cells(frame: _Frame, wanted: list[Column], places: list[int]) -> list[list[float]] | None:
+    """The cells of a few rows of plain values, or None if they need the general path."""
+    if frame.rows is None or not 0 < frame.n_rows * len(frame.names) <= FEW_CELLS:
+        return None
+    rows = [[row[place] for place in places] for row in frame.rows()]
+    if not all(_PLAIN_TYPES.issuperset(map(type, row)) for row in rows):
+        return None
+    readers = [column.code if column.is_category else column.quantity for column in wanted]
+    try:
+        return [[read(value) for read, value in zip(readers, row, strict=True)] for row in rows]
+    except (ValueError, OverflowError):
+        return None
 
 
 def reread(table: Table, place: int, column: Column) -> Floats:
@@ -107,25 +134,39 @@ def reread(table: Table, place: int, column: Column) -> Floats:
 
     from clearwood.table import arrow
 
-    return arrow.cells_as(column, arrow.to_array(own.name, decode(own, table.values(place))))
+    return arrow.cells_as(column, arrow.array_of_cells(own, table.values(place)))
 
 
 def plain_column(values: Any) -> Any:
     """One column of any library, in a form that Arrow takes."""
-    polars = sys.modules.get("polars")
+    pandas, polars = sys.modules.get("pandas"), sys.modules.get("polars")
     if polars and isinstance(values, polars.Series):
+        if values.dtype == polars.Object:
+            return values.to_list()
         # A Polars categorical shares its levels with other columns, so they declare nothing.
         return (values.cast(polars.String) if values.dtype == polars.Categorical else values).to_arrow()
+    if not (pandas and isinstance(values, pandas.Series)):
+        return values
+    dtype = values.dtype
+    if isinstance(dtype, np.dtype | pandas.SparseDtype):
+        return values.to_numpy()
+    if isinstance(dtype, pandas.PeriodDtype):
+        return values.dt.to_timestamp()
+    if isinstance(dtype, pandas.IntervalDtype):
+        return plain_column(values.astype("category"))
+    if isinstance(dtype, pandas.CategoricalDtype):
+        mixed = dtype.categories.inferred_type not in ("string", "integer", "floating", "boolean", "empty")
+        return values.cat.rename_categories(str) if mixed else values  # such as the bins of `pandas.cut`
     return values
 
 
-def _map_columns(function: Callable[[int], Any], indices: range, n_rows: int) -> list[Any]:
+def map_columns(function: Callable[[int], Any], indices: range, n_rows: int) -> list[Any]:
     return parallel_map(function, indices) if n_rows >= PARALLEL_ROWS else list(map(function, indices))
 
 
 def match_columns(names: Sequence[str], named: bool, signature: Signature, wanted: list[str]) -> list[int]:
     """Where each wanted column is: by name where both sides have names, else by position."""
-    if not (named and signature.named):
+    if not (named and signature.named) and not _is_training_file(names, signature):
         if len(names) != len(signature.given):
             raise DataError(
                 f"X has {len(names)} features, but clearwood is expecting {len(signature.given)} features "
@@ -133,24 +174,41 @@ def match_columns(names: Sequence[str], named: bool, signature: Signature, wante
             )
         names = signature.given
     places = {name: place for place, name in enumerate(names)}
+    if len(places) == len(names) and all(name in places for name in wanted):
+        return [places[name] for name in wanted]
+    given = set(signature.given)
+    exact: dict[str, list[int]] = {}
+    alike: dict[str, list[int]] = {}
+    for place, name in enumerate(names):
+        exact.setdefault(name, []).append(place)
+        if name not in given:
+            alike.setdefault(name_key(name), []).append(place)
     matched = []
     for name in wanted:
-        if name in places:
-            found = (
-                [places[name]] if len(places) == len(names) else [p for p, n in enumerate(names) if n == name]
-            )
-        else:
-            folded = name.strip().casefold()
-            unclaimed = [(place, other) for place, other in enumerate(names) if other not in signature.given]
-            found = [place for place, other in unclaimed if other.strip().casefold() == folded]
+        found = exact.get(name) or alike.get(name_key(name))
         if not found:
             raise DataError(
-                f"The model needs the column {name!r}, which the table lacks. {suggest(name, names)}"
+                f"The model needs the column {name!r}, which the table lacks. {_near_column(name, names, given)}"
             )
         if len(found) > 1:
             raise DataError(f"Two columns are named {name!r}. Rename or remove one of them.")
         matched += found
     return matched
+
+
+def _near_column(name: str, names: Sequence[str], given: set[str]) -> str:
+    hint = suggest(name, [other for other in names if other not in given])
+    return hint if hint.startswith("Did") else "Add it; empty cells will do."
+
+
+def _is_training_file(names: Sequence[str], signature: Signature) -> bool:
+    """Whether numbered columns are those of training, with the target still among them."""
+    target = signature.target
+    return (
+        len(names) > len(signature.given)
+        and target is not None
+        and {*signature.given, target.name} <= {*names}
+    )
 
 
 def _open(data: Any) -> _Frame:
@@ -162,7 +220,15 @@ def _open(data: Any) -> _Frame:
     if pandas and isinstance(data, pandas.DataFrame):
         return _open_pandas(data)
     if polars and isinstance(data, polars.DataFrame):
-        return _Frame(tuple(data.columns), True, len(data), lambda index: plain_column(data.to_series(index)))
+        return _Frame(
+            tuple(data.columns),
+            True,
+            len(data),
+            lambda index: plain_column(data.to_series(index)),
+            rows=data.rows,
+        )
+    if polars and isinstance(data, polars.LazyFrame):
+        raise DataError("A lazy frame holds no rows yet. Pass X.collect().")
     if hasattr(data, "__arrow_c_stream__") and hasattr(data, "columns"):
         import pyarrow
 
@@ -194,19 +260,22 @@ def _open_array(array: Array) -> _Frame:
         array = np.where(array.mask, None, array.data.astype(object))
     plain = np.asarray(array)
     numbers = (lambda: plain) if plain.dtype.kind in "fiu" else None
-    return _Frame(_unnamed(plain.shape[1]), False, len(plain), lambda index: plain[:, index], numbers)
+    rows = plain.tolist if plain.dtype.kind in "OUb" else None
+    return _Frame(_unnamed(plain.shape[1]), False, len(plain), lambda index: plain[:, index], numbers, rows)
 
 
 def _open_pandas(frame: Any) -> _Frame:
     labels = frame.columns.tolist()
     named = labels != list(range(len(labels)))
+    plain_labels = frame.columns.is_unique and frame.columns.nlevels == 1
     only_numbers = all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in frame.dtypes.tolist())
     return _Frame(
         tuple(map(str, labels)) if named else _unnamed(len(labels)),
         named,
         len(frame),
-        lambda index: frame[labels[index]] if frame.columns.is_unique else frame.iloc[:, index],
+        lambda index: plain_column(frame[labels[index]] if plain_labels else frame.iloc[:, index]),
         (lambda: frame.to_numpy(np.float64)) if only_numbers else None,
+        lambda: frame.to_numpy(object).tolist(),
     )
 
 
@@ -214,9 +283,11 @@ def _open_dict(data: dict[Any, Any]) -> _Frame:
     """Columns by name, or one row of plain values."""
     one_row = all(isinstance(value, str) or not hasattr(value, "__len__") for value in data.values())
     columns = [[value] if one_row else plain_column(value) for value in data.values()]
-    if len({np.size(column) if np.isscalar(column) else len(column) for column in columns}) > 1:
+    if len({len(column) if hasattr(column, "__len__") else -1 for column in columns}) > 1:
         raise DataError("The columns have different lengths. Give each the same number of rows.")
-    return _Frame(tuple(map(str, data)), True, len(columns[0]) if columns else 0, columns.__getitem__)
+    n_rows = len(columns[0]) if columns else 0
+    rows = (lambda: list(zip(*columns, strict=True))) if all(type(c) is list for c in columns) else None
+    return _Frame(tuple(map(str, data)), True, n_rows, columns.__getitem__, rows=rows)
 
 
 @functools.lru_cache(8)

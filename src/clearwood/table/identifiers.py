@@ -11,6 +11,9 @@ DISTINCT_SHARE = 0.9
 
 _ID_WORDS = {"id", "key", "uuid", "guid", "index", "rownames", "rowid", "identifier", "pk"}
 _NUMBER_WORDS = {"no", "nr", "num", "number"}
+_RUN_TOGETHER = re.compile(
+    r"(account|case|client|customer|employee|item|order|passenger|patient|record|user)id"
+)
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 
@@ -31,4 +34,6 @@ def _named_like_id(name: str) -> bool:
     words = [word.lower() for word in _WORD.findall(name)]
     if not words:
         return not name.strip()
+    if _RUN_TOGETHER.fullmatch(words[-1]):
+        return True
     return words[0] in ("id", "unnamed") or words[-1] in _ID_WORDS | _NUMBER_WORDS

@@ -1,5 +1,7 @@
 """What a table's columns are, and what a model expects of them."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -43,6 +45,37 @@ class Column:
         merged = {text: np.nan if code is None else float(code) for text, code in self.spellings.items()}
         return merged | {level_text(level): float(code) for code, level in enumerate(self.levels)}
 
+    @cached_property
+    def gap_numbers(self) -> tuple[float, ...]:
+        """The numbers, such as -999, that the user declared to mean a gap."""
+        return numbers_among(self.spellings) if self.kind == "numeric" else ()
+
+    def code(self, value: Level | None) -> float:
+        """The cell for a value of a category."""
+        if value is None or value != value:
+            return np.nan
+        text = level_text(value)
+        if text in self.codes:
+            return self.codes[text]
+        if isinstance(value, bool):  # a file spells these true or TRUE, and a database 1 or 0
+            spelled = (text.lower(), text.upper(), str(int(value)))
+            return next((self.codes[other] for other in spelled if other in self.codes), UNSEEN)
+        if self.levels and isinstance(self.levels[0], bool):
+            truth = {"true": "True", "1": "True", "false": "False", "0": "False"}
+            return self.codes.get(truth.get(text.lower(), ""), UNSEEN)
+        return UNSEEN
+
+    def quantity(self, value: Level | None) -> float:
+        """The cell for a plain number or an ISO date. Anything else raises `ValueError`."""
+        if value is None or value != value or value in self.spellings:
+            return np.nan
+        if self.kind != "date":
+            number = float(value)
+            return np.nan if number in self.gap_numbers else number
+        moment = datetime.fromisoformat(value if isinstance(value, str) else "")
+        elapsed = moment.replace(tzinfo=None) - EPOCH - (moment.utcoffset() or timedelta())
+        return elapsed.days * 86400 + elapsed.seconds + elapsed.microseconds / 10**6
+
     def text(self, cell: float) -> str:
         """A cell or a cut as a person would write it, in full."""
         if np.isnan(cell):
@@ -67,9 +100,13 @@ class Schema:
         return {name: position for position, name in enumerate(self.names)}
 
     def index(self, name: str) -> int:
-        if name not in self.positions:
+        """The column of this name, or else the only one that differs from it in case or spacing."""
+        if name in self.positions:
+            return self.positions[name]
+        alike = [place for place, other in enumerate(self.names) if name_key(other) == name_key(name)]
+        if len(alike) != 1:
             raise DataError(f"There is no column named {name!r}. {suggest(name, self.names)}")
-        return self.positions[name]
+        return alike[0]
 
     def __getitem__(self, key: int | str) -> Column:
         return self.columns[self.index(key) if isinstance(key, str) else key]
@@ -146,6 +183,15 @@ def level_text(level: object) -> str:
     if isinstance(level, float | np.floating):
         return repr(float(level) + 0.0).removesuffix(".0")
     return str(level)
+
+
+def numbers_among(texts: Iterable[str]) -> tuple[float, ...]:
+    return tuple(float(text) for text in texts if re.fullmatch(r"[-+]?\d+(\.\d*)?", text))
+
+
+def name_key(name: str) -> str:
+    """What two spellings of a column's name share: `Debt Ratio` and `debt_ratio` are one."""
+    return " ".join(name.casefold().replace("_", " ").split())
 
 
 def date_text(seconds: float) -> str:

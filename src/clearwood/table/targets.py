@@ -17,6 +17,11 @@ def column_of(y: Any) -> tuple[Column, Floats]:
     """A target given apart from its table. Whole numbers become levels, so that they keep their type."""
     label = getattr(y, "name", None)
     name = label if isinstance(label, str) and label else "y"
+    if len(getattr(y, "columns", ())) == 1:  # a frame of one column
+        return column_of(
+            y.iloc[:, 0] if hasattr(y, "iloc") else y[y.columns[0]] if hasattr(y, "dtypes") else y[0]
+        )
+    y = plain_column(y)
     if not hasattr(y, "dtype") and not hasattr(y, "type"):
         y = np.array(y, object) if isinstance(y, list | tuple) else np.asarray(y)
     if getattr(y, "ndim", 1) == 2 and y.shape[1] == 1:
@@ -39,13 +44,15 @@ def column_of(y: Any) -> tuple[Column, Floats]:
 
     from clearwood.table import arrow
 
-    array = arrow.to_array(name, plain_column(y))
+    array = arrow.to_array(name, y)
     if (
         pa.types.is_floating(array.type)
         or pa.types.is_decimal(array.type)
         or pa.types.is_temporal(array.type)
     ):
         return arrow.infer(name, array)
+    if pa.types.is_integer(array.type) and len(array[: 2 * MAX_CLASSES].unique()) > MAX_CLASSES + 1:
+        return Column(name, "numeric"), arrow.cells_as(Column(name, "numeric"), array)
     levels, cells = arrow.categories(name, array)
     return Column(name, "nominal", levels), cells
 

@@ -1,0 +1,119 @@
+"""Choosing the reader for a path. Each is imported only when it is needed."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+
+from clearwood.core.errors import DataError, SettingError, suggest
+from clearwood.table.reading.delimited import read_delimited
+from clearwood.table.reading.options import ReadOptions
+from clearwood.table.reading.source import Raw
+from clearwood.table.reading.streams import DECOMPRESSORS, STANDARD_INPUT
+from clearwood.table.reading.tidying import tidy, without_spare_columns
+from clearwood.table.table import Decision
+
+BATCH_BYTES = 2**24
+BATCH_CELLS = 2**22
+
+_FORMATS = {
+    **dict.fromkeys([".parquet", ".parq", ".pq"], "parquet"),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "excel"),
+    **dict.fromkeys([".jsonl", ".ndjson", ".json"], "json"),
+    **{".arff": "arff", ".names": "c45", ".tab": "orange"},
+}
+_C45_ROWS = (".data", ".test", ".cases")
+_UNREAD = (
+    ".zip",
+    ".feather",
+    ".arrow",
+    ".sav",
+    ".dta",
+    ".sas7bdat",
+    ".rds",
+    ".pkl",
+    ".sqlite",
+    ".xrff",
+    ".zst",
+)
+
+
+def read_raw(path: str, options: ReadOptions, in_batches: bool) -> Iterator[Raw]:
+    """The file's cells, whole or, where the format allows it, in batches. Batches keep every row."""
+    chosen, decisions = _format_of(path, options)
+    if options.sheet is not None and chosen != "excel":
+        raise SettingError(f"--sheet applies to workbooks, and {path} is not one.")
+    if chosen == "parquet":
+        from clearwood.table.reading.parquet import read_parquet
+
+        yield from read_parquet(path, BATCH_CELLS if in_batches else None)
+    elif declared := _read_declared(chosen, path, options):
+        yield declared[0]
+    else:
+        for raw in _read_sheet(chosen, path, options, in_batches):
+            raw = replace(raw, decisions=(*decisions, *raw.decisions))
+            if not in_batches:
+                yield tidy(raw, options)
+            else:
+                yield without_spare_columns(raw) if chosen == "excel" else raw
+
+
+def _read_declared(chosen: str, path: str, options: ReadOptions) -> list[Raw]:
+    """The table, if its format says what the columns are."""
+    from clearwood.table.reading import arff, c45, orange
+
+    if chosen == "json":
+        from clearwood.table.reading.records import read_json
+
+        return [read_json(path, options)]
+    readers = {"arff": arff.read_arff, "c45": c45.read_c45, "orange": orange.read_orange}
+    raw = readers[chosen](path, options) if chosen in readers else None
+    if raw is None and options.file_format == "orange":
+        raise DataError(f"{path} lacks Orange's lines of types and flags. Read it with --file-format csv.")
+    return [] if raw is None else [raw]
+
+
+def _read_sheet(chosen: str, path: str, options: ReadOptions, in_batches: bool) -> Iterator[Raw]:
+    if chosen != "excel":
+        return read_delimited(path, options, BATCH_BYTES if in_batches else None)
+    from clearwood.table.reading.excel import read_excel
+
+    return iter([read_excel(path, options)])
+
+
+def _format_of(path: str, options: ReadOptions) -> tuple[str, tuple[Decision, ...]]:
+    if path != STANDARD_INPUT and not os.path.exists(path):
+        raise DataError(f"There is no file {path}.{_near_file(path)}")
+    if options.file_format:
+        return options.file_format, ()
+    if os.path.isdir(path):
+        return "parquet", ()
+    stem, ending = os.path.splitext(path.lower())
+    if ending in DECOMPRESSORS:
+        ending = os.path.splitext(stem)[1]
+    if ending in _UNREAD:
+        raise DataError(f"Cannot read {ending} files such as {path}. Save the table as CSV or Parquet.")
+    return _format_of_rows(path, options) if ending in _C45_ROWS else (_FORMATS.get(ending, "csv"), ())
+
+
+def _format_of_rows(path: str, options: ReadOptions) -> tuple[str, tuple[Decision, ...]]:
+    """Many `.data` files come with a `.names` file that is prose rather than declarations."""
+    from clearwood.table.reading.c45 import names_path, read_names
+
+    if not os.path.exists(names_path(path)):
+        return "csv", ()
+    try:
+        read_names(names_path(path), options)
+    except DataError as error:
+        return "csv", (
+            Decision(None, f"Read as plain CSV, without its declarations. {error}", "--file-format c45"),
+        )
+    return "c45", ()
+
+
+def _near_file(path: str) -> str:
+    folder, name = os.path.split(path)
+    try:
+        hint = suggest(name, os.listdir(folder or "."))
+    except (OSError, ValueError):
+        return ""
+    return f" {hint}" if hint.startswith("Did") else ""
