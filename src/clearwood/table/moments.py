@@ -123,7 +123,9 @@ def _accumulate(
 ) -> None:
     """Sum about each column's first value, which keeps the digits of times and other large numbers."""
     for start in range(0, len(weights), BLOCK_ROWS):
-        block = weights[start : start + BLOCK_ROWS]
+        block, block_weight = weights[start : start + BLOCK_ROWS], 0.0
+        for row in range(len(block)):
+            block_weight += block[row]
         for column in range(len(offsets)):
             cells, floor = flat[offsets[column] + start * row_step :], floors[column]
             low, high, origin = sums[3, column], sums[4, column], sums[6, column]
@@ -131,16 +133,25 @@ def _accumulate(
             while origin != origin and row < len(block):
                 origin = cells[row * row_step] if cells[row * row_step] > floor else origin
                 row += 1
-            known = missing = first = second = 0.0
-            for row in range(len(block)):
+            known, missing, first, second = block_weight, 0.0, 0.0, 0.0
+            had_gaps = sums[5, column] > 0
+            # Most columns have no gaps, and a loop that assumes so is twice as fast.
+            for row in range(0 if had_gaps else len(block)):
                 cell = cells[np.uint64(row * row_step)]
-                is_known = cell > floor
-                weight, cell = block[row] * is_known, cell if is_known else origin
-                known += weight
-                missing += block[row] - weight
-                first += weight * (cell - origin)
-                second += weight * (cell - origin) * (cell - origin)
+                first += block[row] * (cell - origin)
+                second += block[row] * (cell - origin) * (cell - origin)
                 low, high = cell if cell < low else low, cell if cell > high else high
+            if had_gaps or first != first or low <= floor:
+                known, first, second, low, high = 0.0, 0.0, 0.0, sums[3, column], sums[4, column]
+                for row in range(len(block)):
+                    cell = cells[np.uint64(row * row_step)]
+                    is_known = cell > floor
+                    weight, cell = block[row] * is_known, cell if is_known else origin
+                    known += weight
+                    missing += block[row] - weight
+                    first += weight * (cell - origin)
+                    second += weight * (cell - origin) * (cell - origin)
+                    low, high = cell if cell < low else low, cell if cell > high else high
             sums[5, column] += missing
             if known > 0:
                 sums[0, column] += known

@@ -99,6 +99,10 @@ class Schema:
     def positions(self) -> dict[str, int]:
         return {name: position for position, name in enumerate(self.names)}
 
+    @cached_property
+    def has_categories(self) -> bool:
+        return any(column.is_category for column in self.columns)
+
     def index(self, name: str) -> int:
         """The column of this name, or else the only one that differs from it in case or spacing."""
         if name in self.positions:

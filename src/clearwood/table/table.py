@@ -9,7 +9,10 @@ import numpy as np
 
 from clearwood.core.arrays import Array, Floats, Indices
 from clearwood.core.errors import DataError
+from clearwood.core.threads import parallel_map, spans
 from clearwood.table.schema import UNSEEN, Column, Schema
+
+SPAN_CELLS = 2**20
 
 
 class Cells(NamedTuple):
@@ -131,9 +134,9 @@ class Table:
         return self.take(rows if isinstance(rows, slice) else np.atleast_1d(rows))
 
     def require_finite(self, columns: Iterable[int]) -> None:
-        with np.errstate(invalid="ignore"):
-            if not self.storage.size or not np.isinf(self.storage).any():
-                return
+        flat = self.storage.ravel("K")
+        if not any(parallel_map(lambda part: np.isinf(flat[part]).any(), spans(len(flat), SPAN_CELLS))):
+            return
         for index in columns:
             for row in np.flatnonzero(np.isinf(self.values(index)))[:1]:
                 raise DataError(
