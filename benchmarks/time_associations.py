@@ -33,7 +33,9 @@ def mine(title, frame, min_support, methods=("apriori", "fpgrowth"), min_confide
         found["theirs"] = frequent_patterns.association_rules(itemsets, min_threshold=min_confidence - 1e-12)
 
     race(title, ours, {f"mlxtend {method}": lambda method=method: theirs(method) for method in methods})
-    own, peer = ({*zip(*(map(frozenset, found[who].iloc[:, side]) for side in (0, 1)), strict=True)} for who in found)
+    own, peer = (
+        {*zip(*(map(frozenset, found[who].iloc[:, side]) for side in (0, 1)), strict=True)} for who in found
+    )
     print(f"  {len(own):,} rules; {len(own ^ peer)} differ")
 
 
@@ -42,6 +44,10 @@ def time_rules():
     mine("10000 baskets of 170 items", shopping(10_000, 170), 0.005)
     # Its apriori would need over 10 GB here.
     mine("100000 baskets of 500 items", shopping(100_000, 500), 0.002, ["fpgrowth"])
-    mine("flights, as flags", pd.get_dummies(flights()[0][["month", "carrier", "origin", "dest"]].astype(str)), 0.01)
+    mine(
+        "flights, as flags",
+        pd.get_dummies(flights()[0][["month", "carrier", "origin", "dest"]].astype(str)),
+        0.01,
+    )
     digits = pd.DataFrame(clearwood.example("digits").drop("target").matrix() > 8).add_prefix("pixel ")
     mine("digits, as flags", digits, 0.15)

@@ -17,13 +17,17 @@ def blobs(n_rows, n_columns, n_groups, apart):
 
 
 def converge(n_rows, n_columns, n_clusters, apart, start="rows"):
-    """From the same centres to scikit-learn's default tolerance. FAISS has none, and runs as many iterations."""
+    """From the same centres to the default tolerance. FAISS has none, and runs as many iterations."""
     import faiss
     from sklearnex import cluster as intelex
 
     X = blobs(n_rows, n_columns, n_clusters, apart)
     single = X.astype(np.float32)
-    init = X[:n_clusters] if start == "rows" else cluster.kmeans_plusplus(X[:20_000], n_clusters, random_state=0)[0]
+    init = (
+        X[:n_clusters]
+        if start == "rows"
+        else cluster.kmeans_plusplus(X[:20_000], n_clusters, random_state=0)[0]
+    )
     ours = KMeans(n_clusters, init=init, scale=None).fit(X)
     theirs = cluster.KMeans(n_clusters, init=init)
     race(

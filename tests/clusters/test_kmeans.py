@@ -1,3 +1,5 @@
+import sqlite3
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -181,6 +183,18 @@ def test_mixed_centres_are_given_and_returned_in_original_units():
     fitted = KMeans(init=frame.iloc[[9, 0]]).fit(frame)
     assert fitted.cluster_centers_.tolist() == [["b", pytest.approx(100), 7], ["a", pytest.approx(2), 7]]
     assert fitted.predict({"size": [None, 90], "kind": ["a", "new"]}).tolist() == [1, 0]
+
+
+def test_exports_assign_rows_with_gaps_and_new_categories_alike():
+    loans = clearwood.example("loans")[:400]
+    names = ["amount", "income", "debt_ratio", "late_payments", "purpose", "housing"]
+    model = KMeans(4).fit(loans[names]).model_
+    frame = pd.DataFrame({name: loans[name] for name in names})
+    frame = frame.mask(np.random.default_rng(0).random(frame.shape) < 0.4).replace({"car": "boat"})
+    with sqlite3.connect(":memory:") as database:
+        frame.to_sql("loans", database)
+        exported = pd.read_sql(clearwood.export(model, "sql", dialect="sqlite", table="loans"), database)
+    assert exported.prediction.tolist() == model.predict(frame).tolist()
 
 
 @pytest.mark.parametrize(

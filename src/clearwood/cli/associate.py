@@ -21,7 +21,7 @@ def declare(parser: argparse.ArgumentParser, words: Sequence[str]) -> None:
     parser.add_argument(
         "--baskets",
         action="store_true",
-        help=f"DATA has no header, and one basket of items on each line. Implied by {', '.join(BASKET_ENDINGS)}.",
+        help=f"DATA has no header, and one basket per line. Implied by {', '.join(BASKET_ENDINGS)}.",
     )
     parser.add_argument("--itemsets", action="store_true", help="List the itemsets instead of the rules.")
     parser.add_argument(

@@ -10,7 +10,7 @@ from clearwood.clusters.kmeans.search import quick_labels
 from clearwood.clusters.points import points_of
 from clearwood.clusters.rules import ClusterRule, cluster_rules
 from clearwood.clusters.silhouette import SILHOUETTE_ROWS, silhouettes
-from clearwood.core.arrays import Codes, Floats
+from clearwood.core.arrays import Array, Codes, Floats
 from clearwood.model.base import require
 from clearwood.table.dataset import Dataset
 from clearwood.table.encoding import Encoding
@@ -33,15 +33,17 @@ class Sample(NamedTuple):
     n_rows: int
 
     @classmethod
-    def draw(cls, data: Dataset, labels: Codes, n_clusters: int, random: np.random.Generator) -> "Sample":
+    def draw(cls, data: Dataset, labels: Codes, counts: Array, random: np.random.Generator) -> "Sample":
         """Every row of a small table. Otherwise a share, which is larger for a small cluster."""
         wanted = int(np.clip(SAMPLE_CELLS // (len(data.schema) + 1), SILHOUETTE_ROWS // 2, SAMPLE_ROWS))
-        rows, chances = np.arange(min(len(data), wanted)), np.ones(n_clusters)
+        rows, chances = np.arange(min(len(data), wanted)), np.ones(len(counts))
         if len(data) > wanted:
-            chances = np.maximum(wanted / len(data), ROWS_PER_CLUSTER / np.bincount(labels)).clip(max=1)
-            draws = random.random(len(data), np.float32)
-            rows = np.flatnonzero(draws < chances.max())
-            rows = rows[draws[rows] < chances[labels[rows]]]
+            chances = np.maximum(wanted / len(data), ROWS_PER_CLUSTER / counts).clip(max=1)
+            # Geometric steps visit each row with the largest chance, without a draw for every row.
+            steps = random.geometric(chances.max(), int(1.1 * chances.max() * len(data)))
+            rows = np.cumsum(steps) - 1
+            rows = rows[rows < len(data)]
+            rows = rows[random.random(len(rows)) * chances.max() < chances[labels[rows]]]
         weights = data.weights[rows] * (chances.max() / chances)[labels[rows]]
         copy = Dataset(data.signature, data.table.take(rows), np.empty(0), weights)
         return cls(copy, labels[rows], len(data))
@@ -105,7 +107,7 @@ class Description:
 
 
 def _formless_table(data: Dataset, encoding: Encoding, random: np.random.Generator) -> Table:
-    """Rows whose numbers fill one box evenly, with the data's covariance, and whose categories are shuffled."""
+    """Numbers that fill one box evenly, with the data's covariance, and shuffled categories and gaps."""
     table, shares = data.table, data.weights / data.weights.sum()
     cells = np.take_along_axis(table.matrix(), random.choice(len(table), table.shape, p=shares), axis=0)
     if len(encoding.numbers):

@@ -23,7 +23,7 @@ LARGEST = 1e140
 
 
 def count_setting() -> Any:
-    """`n_clusters`. A learner declares it again as its first field, so that it may be given without its name."""
+    """`n_clusters`. A learner repeats it as its first field, which may be given without its name."""
     return setting(None, "The number of clusters; by default the silhouette chooses.", at_least=1)
 
 
@@ -54,8 +54,8 @@ class Clustering(Learner):
     def require_rows(self, data: Dataset, n_clusters: int | None) -> None:
         if n_clusters is not None and n_clusters > len(data):
             raise DataError(
-                f"Cannot find {n_clusters:,} clusters in {counted(len(data), 'row')} (n_samples={len(data)}). "
-                "Ask for fewer."
+                f"Cannot find {n_clusters:,} clusters in {counted(len(data), 'row')} "
+                f"(n_samples={len(data)}). Ask for fewer."
             )
 
     def trial_rows(self, data: Dataset, most: int = SILHOUETTE_ROWS) -> Indices:
@@ -71,7 +71,7 @@ class Clustering(Learner):
     def choose_count(
         self, data: Dataset, points: Floats, labels_for: Callable[[Floats, Floats, int], Array]
     ) -> tuple[int, CountCurve | None]:
-        """`n_clusters`, or else the count at which `labels_for(points, weights, count)` has the best silhouette."""
+        """`n_clusters`, or else the count at which `labels_for(points, weights, count)` scores best."""
         if self.n_clusters is not None:
             return self.n_clusters, None
         rows = self.trial_rows(data)
@@ -97,14 +97,16 @@ class Clustering(Learner):
             )
         if curve is not None and curve.best == self.max_clusters:
             notes.append("The best number of clusters is the largest tried. Raise max_clusters to try more.")
+        profiles = Profiles.of(data.table, data.weights, labels, n_found)
+        counts = profiles.sizes if (data.weights == 1).all() else np.bincount(labels)
         return {
             "signature": data.signature,
             "notes": tuple(notes),
             "encoding": encoding,
-            "profiles": Profiles.of(data.table, data.weights, labels, n_found),
+            "profiles": profiles,
             "curve": curve,
             "labels": labels,
-            "sample": Sample.draw(data, labels, n_found, self.random()),
+            "sample": Sample.draw(data, labels, counts, self.random()),
         }
 
 

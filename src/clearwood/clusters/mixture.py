@@ -89,8 +89,9 @@ class MixtureModel(ClusterModel):
 
     def method_text(self) -> str:
         return (
-            f"A Gaussian mixture, fitted to {counted(self.n_fitted, 'row')} in {counted(self.n_iter, 'EM iteration')}, "
-            f"with mean log-likelihood {figure(self.log_likelihood)}.\nA row joins its likeliest component."
+            f"A Gaussian mixture, fitted to {counted(self.n_fitted, 'row')} in "
+            f"{counted(self.n_iter, 'EM iteration')}, with mean log-likelihood "
+            f"{figure(self.log_likelihood)}.\nA row joins its likeliest component."
         )
 
     def check(self) -> None:

@@ -26,9 +26,9 @@ class ClusterModel(Model):
     """Clusters numbered from 0. A family adds `answers`, `method_text` and its own fields and checks.
 
     `encoding` is the learner's `encoding_for`; a family that measures in another `Space` overrides
-    `distances` and `used`. `curve` is set if the number of clusters was chosen. `labels`, the training rows' clusters, is not
-    saved. Rules are worked out from `sample` when first asked for, so read them through `description`;
-    a saved or pickled model holds them in `described`, and no sample.
+    `distances` and `used`. `curve` is set if the number of clusters was chosen. `labels`, the training
+    rows' clusters, is not saved. Rules are worked out from `sample` when first asked for, so read them
+    through `description`; a saved or pickled model holds them in `described`, and no sample.
     """
 
     encoding: Encoding

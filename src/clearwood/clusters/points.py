@@ -6,6 +6,7 @@ clusters of their own.
 
 import numpy as np
 
+from clearwood.core.kernel import inner, kernel
 from clearwood.core.arrays import Floats
 from clearwood.core.threads import spans
 from clearwood.table.encoding import Encoding
@@ -29,7 +30,7 @@ def points_of(encoding: Encoding, table: Table, rows: slice = slice(None)) -> Fl
 
 def row_spans(encoding: Encoding, table: Table) -> list[slice]:
     """Runs of rows whose points fit in the cache; one run even of no rows."""
-    return spans(len(table), max(SPAN_CELLS // (encoding.width + 1), 1024)) or [slice(0, 0)]
+    return spans(len(table), max(SPAN_CELLS // (encoding.width + 1), 256)) or [slice(0, 0)]
 
 
 def has_gaps(points: Floats) -> bool:
@@ -70,6 +71,23 @@ def euclidean_matrix(points: Floats) -> Floats:
     return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
 
 
+@inner(inline=True, reorder=True)
+def square_distance(first: Floats, second: Floats) -> float:
+    """Over the features that both have."""
+    total = 0.0
+    for column in range(len(first)):
+        square = (first[column] - second[column]) * (first[column] - second[column])
+        total += square if square > 0 else 0.0
+    return total
+
+
+@kernel(reorder=True)
+def fill_square_distances(some: Floats, others: Floats, squares: Floats) -> None:
+    for row in range(len(some)):
+        for other in range(len(others)):
+            squares[row, other] = square_distance(some[row], others[other])
+
+
 def _is_unchanged(encoding: Encoding, table: Table) -> bool:
     return bool(
         table.storage.flags.c_contiguous
@@ -77,5 +95,5 @@ def _is_unchanged(encoding: Encoding, table: Table) -> bool:
         and not encoding.centres.any()
         and (encoding.scales == 1).all()
         and np.array_equal(table.slots[encoding.numbers], np.arange(encoding.width))
-        and not any(column.is_category for column in table.schema.columns)
+        and not table.schema.has_categories
     )

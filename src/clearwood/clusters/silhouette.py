@@ -51,17 +51,15 @@ def try_counts(
     counts, means, scatters = [1], [np.nan], [_scatter(squares, np.zeros(len(weights), np.int32), weights)]
     with progress("Choosing the number of clusters") as bar:
         for count in range(2, min(most, len(weights), round(weights.sum()) - 1) + 1):
-            if count > ALWAYS_TRIED and count - counts[int(np.nanargmax(means))] > PATIENCE:
+            hopeless = count > ALWAYS_TRIED and count - counts[int(np.nanargmax(means))] > PATIENCE
+            if hopeless or not scatters[-1]:
                 break
             labels = labels_for(count)
             counts.append(count)
             means.append(float(np.average(silhouettes(distances, labels, weights), weights=weights)))
             scatters.append(_scatter(squares, labels, weights))
             bar.advance()
-            if not scatters[-1]:
-                break
-    n_kept = len(counts) if scatters[0] else 1
-    return CountCurve(*(np.array(values[:n_kept]) for values in (counts, means, scatters)), len(weights))
+    return CountCurve(np.array(counts), np.array(means), np.array(scatters), len(weights))
 
 
 def silhouettes(distances: Floats, labels: Array, weights: Floats) -> Floats:

@@ -62,7 +62,8 @@ def _cluster_text(model: "ClusterModel", cluster: int) -> str:
     lines = [
         f"Cluster {cluster}: {counted(sizes[cluster], 'row')} ({percent(sizes[cluster] / sizes.sum())})",
         f"  Rule: {rule.text(model.schema)}",
-        f"  Fidelity: {percent(rule.fidelity)} (coverage {percent(rule.coverage)}, purity {percent(rule.purity)})",
+        f"  Fidelity: {percent(rule.fidelity)} "
+        f"(coverage {percent(rule.coverage)}, purity {percent(rule.purity)})",
     ]
     if traits := _traits(model, cluster):
         lines.append(f"  Stands out: {'; '.join(traits)}")

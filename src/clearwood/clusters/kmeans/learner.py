@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -59,8 +60,7 @@ class KMeansClustering(Clustering):
         if given is not None:
             run, labels = search.run_from(given, watch)
         else:
-            random = self.random()
-            count, curve = self.choose_count(data, search.points, lambda *trial: quick_labels(*trial, random))
+            count, curve = self.choose_count(data, search.points, partial(quick_labels, random=self.random()))
             run, labels = self._best_run(search, count, working, watch)
         filled = run.sums.counts > 0
         notes = (

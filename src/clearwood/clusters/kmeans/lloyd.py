@@ -64,7 +64,7 @@ def lloyd(
 
 
 def _mean_variance(centres: Floats, sums: Sums) -> float:
-    """The columns' mean variance, from the spread within and between clusters rather than a pass over rows."""
+    """The columns' mean variance, from the spread within and between clusters."""
     means, total = next_centres(centres, sums), sums.weights.sum()
     overall = sums.weights @ means / total
     between = ((means - overall) ** 2).sum(axis=1) - ((means - centres) ** 2).sum(axis=1)

@@ -6,9 +6,8 @@ from typing import ClassVar
 import numpy as np
 
 from clearwood.clusters.kmeans.partition import nearest_centres
-from clearwood.clusters.kmeans.screening import measure_all
 from clearwood.clusters.model import ClusterModel
-from clearwood.clusters.points import points_of, row_spans
+from clearwood.clusters.points import fill_square_distances, points_of, row_spans
 from clearwood.core.arrays import Array, Codes, Floats
 from clearwood.core.threads import parallel_map
 from clearwood.model.base import require_array
@@ -17,7 +16,7 @@ from clearwood.table.encoding import Encoding
 from clearwood.table.table import Table, frozen
 
 # Up to this many multiplications, NumPy finishes before the compiled search has set out.
-FEW = 20_000
+FEW = 50_000
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -49,23 +48,24 @@ class KMeansModel(ClusterModel):
 
     def centre_distances(self, table: Table) -> Floats:
         """Rows by clusters: the distance from each centre."""
-        distances, by_column = np.empty((len(table), self.size)), self.centres.T.copy()
-        parallel_map(
-            lambda rows: measure_all(
-                frozen(points_of(self.encoding, table, rows)), by_column, distances[rows]
-            ),
-            row_spans(self.encoding, table),
-        )
+        distances = np.empty((len(table), self.size))
+
+        def measure(rows: slice) -> None:
+            points = frozen(points_of(self.encoding, table, rows))
+            fill_square_distances(points, frozen(self.centres), distances[rows])
+            np.sqrt(distances[rows], out=distances[rows])
+
+        parallel_map(measure, row_spans(self.encoding, table))
         return distances
 
     def centre_cells(self) -> Array:
-        """The centres under the input columns, in original units; a category shows its commonest level."""
+        """The centres under the input columns, in original units."""
         return self.in_original_units(self.encoding.decode(self.centres, self.schema))
 
     def method_text(self) -> str:
         return (
-            f"Found by {self.method} in {counted(self.n_iter, 'iteration')}, with inertia {figure(self.inertia)}. "
-            "A row joins the nearest centre."
+            f"Found by {self.method} in {counted(self.n_iter, 'iteration')}, "
+            f"with inertia {figure(self.inertia)}. A row joins the nearest centre."
         )
 
     def check(self) -> None:

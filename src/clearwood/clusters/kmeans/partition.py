@@ -6,14 +6,13 @@ import numpy as np
 
 from clearwood.clusters.kmeans.screening import (
     NO_CLUSTER,
-    Scratch,
     Screen,
     reassign,
     scratch_for,
     screen_of,
 )
-from clearwood.clusters.kmeans.seeding import square_distance
 from clearwood.clusters.kmeans.sums import COUNT, N_EXTRA, SQUARES, WEIGHT, Strays, Sums
+from clearwood.clusters.points import square_distance
 from clearwood.core.arrays import Codes, Floats
 from clearwood.core.kernel import kernel
 from clearwood.core.threads import parallel_map, spans
@@ -34,7 +33,7 @@ class _Block:
         self.slack = np.empty(len(points))
         self.totals = np.zeros((n_centres, 2 * points.shape[1] + N_EXTRA))
         self.peaks = np.zeros((n_centres, 2))
-        self.scratch: Scratch = scratch_for(*points.shape, n_centres)
+        self.scratch = scratch_for(len(points), points.shape[1], n_centres)
 
     def sums(self, screen: Screen, moves: Floats, drift: Floats) -> Sums:
         _follow(self.totals, moves, self.peaks)

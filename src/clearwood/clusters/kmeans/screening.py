@@ -114,15 +114,6 @@ def reassign(
 
 
 @kernel
-def measure_all(points: Floats, by_column: Floats, distances: Floats) -> None:
-    """Each row's distance from each centre, in float64."""
-    for row in range(len(points)):
-        _measure(points[row], by_column, distances[row])
-        for centre in range(distances.shape[1]):
-            distances[row, centre] = math.sqrt(distances[row, centre])
-
-
-@kernel
 def _fill_screen(centres: Floats, origin: Floats, negated: Array, half_norms: Array) -> float:
     n_centres, n_columns = centres.shape
     for column in range(n_columns):
@@ -162,12 +153,12 @@ def _fill_tile(
 @inner(inline=True)
 def _score_tile(tile: Array, negated: Array, half_norms: Array, lanes: Array) -> None:
     """Each lane's two lowest scores, the centre with the lowest, and its own squared length."""
-    norm = splat(np.float32(0))
+    norm = splat(0.0)
     for column in range(len(tile)):
         cells = load(tile[column], 0)
         norm = plus_product(norm, cells, cells)
     store(lanes[NORM], 0, norm)
-    ranking = (splat(np.float32(np.inf)), splat(np.float32(np.inf)), splat(np.float32(0)))
+    ranking = (splat(np.inf), splat(np.inf), splat(0.0))
     for group in range(len(negated) // TOGETHER):
         first = group * TOGETHER
         a, b = splat(half_norms[first]), splat(half_norms[first + 1])
@@ -187,13 +178,13 @@ def _score_tile(tile: Array, negated: Array, half_norms: Array, lanes: Array) ->
 @inner(inline=True)
 def _rank(ranking: tuple[Lanes, Lanes, Lanes], score: Lanes, centre: int) -> tuple[Lanes, Lanes, Lanes]:
     best, second, found = ranking
-    found = if_less(score, best, splat(np.float32(centre)), found)
+    found = if_less(score, best, splat(centre), found)
     return lesser(score, best), lesser(greater(score, best), second), found
 
 
 @inner(inline=True)
 def _find_margins(lanes: Array, n_columns: int, largest_norm: float) -> None:
-    """A lower bound on how much nearer the best centre is than any other. It proves nothing unless above 0."""
+    """A lower bound on how much nearer the best centre is than any other. Only above 0 is it proof."""
     for lane in range(LANES):
         norm = np.float64(lanes[NORM, lane])
         error = (n_columns + 8) * ROUNDING * (norm + largest_norm) + TINY

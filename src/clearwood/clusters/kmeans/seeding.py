@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from clearwood.clusters.points import filled, has_gaps, known_means
+from clearwood.clusters.points import fill_square_distances, filled, has_gaps, known_means, square_distance
 from clearwood.core.arrays import Codes, Floats, Indices
-from clearwood.core.kernel import inner, kernel
+from clearwood.core.kernel import kernel
 from clearwood.core.threads import parallel_map, spans
 from clearwood.table.table import frozen
 
@@ -47,7 +47,7 @@ class Seeder:
             candidates = frozen(self._as_centres(draws))
             apart = np.zeros((max(chosen, 1), len(draws)))
             if self.fills is None:  # with gaps, distances do not obey the triangle inequality
-                _measure_apart(centres[:chosen], candidates, apart)
+                fill_square_distances(frozen(centres[:chosen]), candidates, apart)
 
             def try_part(rows: slice, candidates: Floats = candidates, apart: Floats = apart) -> Floats:
                 costs = np.zeros(len(candidates))
@@ -60,22 +60,6 @@ class Seeder:
             centres[chosen] = candidates[best]
             _adopt(self.weights, squares, owners, trials, best, chosen, chances)
         return centres
-
-
-@inner(inline=True, reorder=True)
-def square_distance(first: Floats, second: Floats) -> float:
-    total = 0.0
-    for column in range(len(first)):
-        square = (first[column] - second[column]) * (first[column] - second[column])
-        total += square if square > 0 else 0.0  # not NaN
-    return total
-
-
-@kernel(reorder=True)
-def _measure_apart(centres: Floats, candidates: Floats, apart: Floats) -> None:
-    for centre in range(len(centres)):
-        for candidate in range(len(candidates)):
-            apart[centre, candidate] = square_distance(centres[centre], candidates[candidate])
 
 
 @kernel(reorder=True)

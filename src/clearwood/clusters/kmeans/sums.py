@@ -56,7 +56,7 @@ class Strays(NamedTuple):
     def merge(cls, parts: Sequence["Strays"], most: int) -> "Strays":
         joined = cls(*map(np.concatenate, zip(*parts, strict=True)))
         order = np.argsort(-joined.squares, kind="stable")[:most]
-        return cls(*(field[order] for field in joined))
+        return cls._make(field[order] for field in joined)
 
 
 def next_centres(centres: Floats, sums: Sums, strays: Strays | None = None) -> Floats:

@@ -8,11 +8,11 @@ import numpy as np
 
 from clearwood.clusters.kmeans.model import KMeansModel
 from clearwood.clusters.kmeans.search import Search
-from clearwood.clusters.kmeans.seeding import Seeder, square_distance
+from clearwood.clusters.kmeans.seeding import Seeder
 from clearwood.clusters.learner import Clustering, count_setting, without_empty
 from clearwood.clusters.networks.learner import NetworkClustering
 from clearwood.clusters.networks.model import NetworkModel
-from clearwood.clusters.points import filled, known_means, points_of
+from clearwood.clusters.points import filled, known_means, points_of, square_distance
 from clearwood.core.arrays import Codes, Floats, Indices
 from clearwood.core.kernel import inner, kernel
 from clearwood.core.progress import progress

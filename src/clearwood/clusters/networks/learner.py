@@ -32,7 +32,7 @@ class NetworkClustering(Clustering):
                 f"{len(nodes):,} nodes cannot form {self.n_clusters:,} clusters. Allow more nodes."
             )
         nearest, random, curve = nearest_centres(points, nodes), self.random(), None
-        hits = np.bincount(nearest, data.weights, len(nodes))
+        hits: Array = np.bincount(nearest, data.weights, len(nodes))
         n_parts = 0 if parts is None else len(np.unique(parts[hits > 0]))
         if parts is None or n_parts < 2 or self.n_clusters not in (None, n_parts):
             count, curve = self.choose_count(

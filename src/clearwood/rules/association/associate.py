@@ -118,7 +118,8 @@ class Mining:
                 found, length = longer, length + 1
         if found is None:
             raise DataError(
-                f"There are over {self.max_itemsets:,} frequent items and pairs. Raise min_support or max_itemsets."
+                f"There are over {self.max_itemsets:,} frequent items and pairs. "
+                "Raise min_support or max_itemsets."
             )
         splits = np.cumsum(np.bincount(found.lengths, 2.0**found.lengths, 1))
         length = int(splits.searchsorted(SPLITS_PER_ITEMSET * self.max_itemsets, "right")) - 1

@@ -58,7 +58,7 @@ class Baskets(NamedTuple):
 
     @classmethod
     def read(cls, path: PathLike, separator: str | None = None, encoding: str = "utf-8-sig") -> "Baskets":
-        """A file with one basket on each line. The separator is a comma, tab or semicolon, or else a space."""
+        """One basket on each line. The separator is a comma, tab or semicolon, or else a space."""
         name = os.fspath(path)
         try:
             text = (sys.stdin.buffer.read() if name == "-" else Path(path).read_bytes()).decode(encoding)

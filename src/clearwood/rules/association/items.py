@@ -8,10 +8,10 @@ import numpy as np
 from clearwood.core import bitsets
 from clearwood.core.arrays import Codes, Flags, Floats, Indices
 from clearwood.core.bitsets import Bits
-from clearwood.core.decimals import date_cuts, short_cuts
 from clearwood.core.threads import parallel_map
 from clearwood.model.condition import Condition
 from clearwood.rules.association.itemsets import Branch
+from clearwood.table.discretize import equal_frequency_cuts
 from clearwood.table.schema import Column, Schema
 from clearwood.table.table import Table
 
@@ -98,18 +98,10 @@ def _column_items(
 
 def _ranges(index: int, column: Column, known: Floats, n_bins: int) -> list[Condition]:
     """Ranges of about equal numbers of rows, or single values where there are few."""
-    values, counts = np.unique(known, return_counts=True)
-    if (
-        len(values) <= FEW_VALUES
-        and column.kind == "numeric"
-        and (values % 1 == 0).all()
-        and (abs(values) < 2**53).all()
-    ):
+    values = np.unique(known)
+    if len(values) <= FEW_VALUES and column.kind == "numeric" and all(map(float.is_integer, values.tolist())):
         return [Condition(index, values=(int(value),)) for value in values]
     if len(values) < 2:
         return []
-    rows_below = np.cumsum(counts)[:-1]
-    wanted = len(known) * np.arange(1, min(n_bins, len(values))) / min(n_bins, len(values))
-    lasts = np.unique(((rows_below[:-1] + rows_below[1:]) / 2).searchsorted(wanted))
-    cuts = (date_cuts if column.kind == "date" else short_cuts)(values[lasts], values[lasts + 1]).tolist()
+    cuts = equal_frequency_cuts(column, known, np.ones(len(known)), n_bins).tolist()
     return [Condition(index, above, up_to) for above, up_to in zip([None, *cuts], [*cuts, None], strict=True)]

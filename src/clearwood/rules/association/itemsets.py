@@ -19,7 +19,7 @@ PARENT, ITEM, COUNT, LENGTH = range(4)
 # Fewer items than this are searched sooner than threads can share them out.
 ITEMS_PER_TASK = 8
 
-# For an item: that item and the later ones that may join it, and their bits over rows that include all of its own.
+# Gives an item and the later ones that may join it, and their bits over at least the rows that hold it.
 Branch = Callable[[int], tuple[Codes, Bits]]
 
 
@@ -63,7 +63,7 @@ class Itemsets:
 def frequent_itemsets(
     counts: Indices, branch: Branch, min_count: int, max_length: int | None, most: int
 ) -> Itemsets | None:
-    """All sets in at least `min_count` rows, given each frequent item's count; None if there are over `most`."""
+    """All sets in at least `min_count` rows, given the frequent items' counts; None if over `most`."""
     n_items = len(counts)
     # A set has 2**length - 1 frequent subsets, so a longer one than this proves that there are too many.
     too_long = (most + 1).bit_length()
@@ -143,7 +143,7 @@ def _extend(bits: Bits, min_count: int, too_long: int, prefixes: Bits, stack: In
 
 
 @inner
-def _note(found: Indices, size: int, parent: int, item: int, count: int, length: int) -> int:
+def _note(found: Indices, size: int, parent: int, item: int, count: np.int64, length: int) -> int:
     found[size, PARENT], found[size, ITEM], found[size, COUNT], found[size, LENGTH] = (
         parent,
         item,

@@ -88,7 +88,7 @@ def _split(
     subsets: Indices,
     rules: Indices,
 ) -> tuple[int, int]:
-    """Write the rules of a run of itemsets, less those too weak to be kept. Count both those written and all."""
+    """Write the rules of a run of itemsets, less those too weak to be kept. Count those written, and all."""
     min_confidence, min_lift, weakest_kept = limits
     n_kept = n_found = 0
     for whole in range(start, stop):
