@@ -17,6 +17,9 @@ LEARNERS: dict[str, Learners] = {
     # trees
     "tree": Learners("trees.learners:ClassificationTree", "trees.learners:RegressionTree"),
     # classic trees
+    "id3": Learners("trees.classic.presets:ID3"),
+    "c45": Learners("trees.classic.presets:C45"),
+    "cart": Learners("trees.classic.presets:ClassificationCART", "trees.classic.presets:RegressionCART"),
     # rules and ensembles
     "adaboost": Learners("ensembles.boosting:AdaBoost"),
     "bagging": Learners("ensembles.bagging:ClassificationBagging", "ensembles.bagging:RegressionBagging"),

@@ -21,13 +21,17 @@ from clearwood.trees.walking import Router, blend, descend, router_of
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class TreeModel(Model):
-    """`values[node]` is what a node predicts: a probability per class, or one number."""
+    """`values[node]` is what a node predicts: a probability per class, or one number.
+
+    `column_costs` has the cost of learning each column's value, where the user gave such costs.
+    """
 
     kind: ClassVar[str] = "tree"
     takes_infinity: ClassVar[bool] = True
 
     nodes: Nodes
     values: Floats
+    column_costs: tuple[float, ...] = ()
 
     @property
     def size(self) -> int:
@@ -42,6 +46,15 @@ class TreeModel(Model):
     @property
     def depth(self) -> int:
         return int(self.nodes.depths.max())
+
+    @property
+    def expected_cost(self) -> float | None:
+        """The mean cost of the columns that a training row's prediction asks for. Each is paid once."""
+        if not self.column_costs:
+            return None
+        paths = self.paths.items()
+        paid = sum(self.weights[leaf] * self.column_costs[c.column] for leaf, path in paths for c in path)
+        return float(paid / self.weights[0])
 
     @cached_property
     def used(self) -> tuple[int, ...]:
@@ -174,6 +187,7 @@ class TreeModel(Model):
         require(self.signature.target, "the tree has no target")
         self.nodes.check(self.schema, len(self.classes) or 3)
         require_array("values", self.values, np.float64, len(self.nodes), len(self.classes) or 1)
+        require(len(self.column_costs) in (0, len(self.schema)), "column_costs has the wrong length")
         counts = self.nodes.totals if self.classes else self.nodes.totals[:, [WEIGHT, SQUARED_ERROR]]
         require((counts >= 0).all() and self.weights[~self.nodes.is_leaf].all(), "a row count is impossible")
         if self.classes:

@@ -32,6 +32,8 @@ def tree_text(tree: "TreeModel", ending: Callable[["TreeModel", int], str] | Non
         lines.append(
             "A row with a missing value or a new category goes down every branch, weighted by their rows."
         )
+    if tree.expected_cost is not None:
+        lines.append(f"Expected cost per prediction: {figure(tree.expected_cost)}")
     return "\n".join(lines)
 
 

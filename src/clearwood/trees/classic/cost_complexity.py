@@ -1,0 +1,99 @@
+"""CART's pruning: at a given price per leaf, or at the price that cross-validation chooses."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from clearwood.core.arrays import Floats
+from clearwood.core.folds import deal_folds
+from clearwood.core.progress import progress
+from clearwood.core.threads import parallel_map
+from clearwood.model.working import Working
+from clearwood.table.dataset import Dataset
+from clearwood.trees.classic import estimates
+from clearwood.trees.classic.held_out import cost_table, held_out_losses
+from clearwood.trees.classic.working import MAX_NODES
+from clearwood.trees.nodes import Nodes
+from clearwood.trees.pruning import along_prices, critical_prices
+
+FOLDS = 10
+
+
+def prune_at(nodes: Nodes, data: Dataset, loss: str, alpha: float, working: Working | None) -> Nodes:
+    """Keep the subtree with the least loss per training row plus `alpha` per leaf."""
+    losses, critical = _weakest_links(nodes, data, loss)
+    if working:
+        alphas = np.unique(critical)
+        _add_sequence(
+            working, nodes, losses, critical, alphas, {}, int(np.searchsorted(alphas, alpha, "right")) - 1
+        )
+    return nodes.pruned(critical > alpha)[0]
+
+
+def prune_by_validation(
+    nodes: Nodes,
+    data: Dataset,
+    loss: str,
+    grow: Callable[[Dataset], Nodes],
+    random: np.random.Generator,
+    working: Working | None,
+) -> Nodes:
+    """Keep the smallest subtree whose cross-validated error is within one standard error of the least."""
+    losses, critical = _weakest_links(nodes, data, loss)
+    alphas = np.unique(critical)
+    if len(alphas) == 1:
+        return nodes.pruned(critical > 0)[0]
+    # Each subtree is best over a range of prices, and is judged at the middle of it.
+    typical = np.append(np.sqrt(alphas[:-1]) * np.sqrt(alphas[1:]), np.inf)
+    n_folds = min(FOLDS, len(data))
+    folds = deal_folds(len(data), n_folds, random, data.y if data.n_classes else None)
+
+    def validate(fold: int) -> list[Floats]:
+        growing = data.subset(np.flatnonzero(folds != fold))
+        tree = grow(growing)
+        own, held = _weakest_links(tree, growing, loss)[1], data.subset(np.flatnonzero(folds == fold))
+        bar.advance()
+        return [along_prices(tree, own, sums, typical) for sums in held_out_losses(tree, held)]
+
+    with progress("Choosing the tree's size", n_folds) as bar:
+        errors, squares = np.sum(parallel_map(validate, range(n_folds)), axis=0) / data.weights.sum()
+    spreads = np.sqrt(np.maximum(squares - errors**2, 0) / data.weights.sum())
+    chosen = int(np.flatnonzero(errors <= errors.min() + spreads[errors.argmin()] + 1e-12 * errors[-1])[-1])
+    if working:
+        figures = {"held-out error": errors, "standard error": spreads}
+        _add_sequence(working, nodes, losses, critical, alphas, figures, chosen)
+    return nodes.pruned(critical > alphas[chosen])[0]
+
+
+def _weakest_links(nodes: Nodes, data: Dataset, loss: str) -> tuple[Floats, Floats]:
+    """Each node's loss as a leaf and each test's critical price, both per row of the whole tree."""
+    if loss != "errors":
+        losses = estimates.impurities(nodes, loss)
+    elif data.target.costs:
+        losses = (nodes.totals @ cost_table(data.target)).min(axis=1)
+    else:
+        losses = estimates.training_errors(nodes, data.n_classes > 0)
+    weight = data.weights.sum()
+    # Dividing last keeps equal prices equal.
+    return losses / weight, critical_prices(nodes, losses) / weight
+
+
+def _add_sequence(
+    working: Working,
+    nodes: Nodes,
+    losses: Floats,
+    critical: Floats,
+    alphas: Floats,
+    figures: dict[str, Floats],
+    chosen: int,
+) -> None:
+    leaves = along_prices(nodes, critical, np.ones(len(nodes)), alphas).round().astype(np.int64)
+    columns = {
+        "alpha": alphas,
+        "leaves": leaves,
+        "training loss": along_prices(nodes, critical, losses, alphas).clip(0),
+    }
+    shown = np.union1d(np.arange(len(alphas))[-MAX_NODES:], [chosen])
+    rows = zip(*(column[shown] for column in (columns | figures).values()), strict=True)
+    outcome = f"Kept the tree of {leaves[chosen]:,} leaves, which is best from alpha = {alphas[chosen]:.4g}."
+    working.add("Cost-complexity pruning, weakest link first", [*columns, *figures], rows, outcome)

@@ -1,0 +1,130 @@
+"""The records and work space that the classic node loop's kernels share."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from clearwood.core.arrays import Array, Codes, Floats, Indices
+from clearwood.trees.records import LAYOUT, MAX_BUCKETS, ROW, SEARCH, record_type
+
+SUBSET, ONE_VS_REST, MULTIWAY = range(3)
+FORMS = {"subset": SUBSET, "one_vs_rest": ONE_VS_REST, "multiway": MULTIWAY}
+
+LEARNED, OWN_VALUE, COMMONEST, CLASS_COMMONEST, FRACTIONAL = range(5)
+GAP_WAYS = {
+    "learned": LEARNED,
+    "own_value": OWN_VALUE,
+    "commonest": COMMONEST,
+    "class_commonest": CLASS_COMMONEST,
+    "fractional": FRACTIONAL,
+}
+
+# C4.5 takes weights, and gains in bits per row, that differ by less than this to be equal.
+EPSILON = 1e-6
+# C4.5 gives every level a branch, with rows or without, in a column of up to this many levels.
+MAX_SPELLED_LEVELS = 1000
+# This many columns' codes are fetched together, since they share a line of the processor's cache.
+BLOCK = 16
+
+# The settings of `inputs.Method`. Unless `every_gain`, a column that cannot win is not searched in full.
+RULES = record_type(
+    form=np.int64,
+    gaps=np.int64,
+    min_leaf=np.float64,
+    release_8=np.bool_,
+    every_gain=np.bool_,
+    n_declared_classes=np.int64,
+)
+
+# A column's best test at a node. `impurity` is that of the `known` share of the rows, which the test
+# parts. Figures are per row, entropy is in bits, and `charge` is already taken off `gain`.
+CANDIDATE = record_type(
+    gain=np.float64,
+    split_info=np.float64,
+    impurity=np.float64,
+    known=np.float64,
+    charge=np.float64,
+    code=np.int32,
+    gap_branch=np.int8,
+    valid=np.bool_,
+)
+
+# A node's test. It parts `rows[start:stop]` into at most `n_dealt` rows, and cuts between two codes.
+TEST = record_type(
+    node=np.int64,
+    start=np.int64,
+    stop=np.int64,
+    n_dealt=np.int64,
+    first_route=np.int64,
+    column=np.int32,
+    low=np.int32,
+    high=np.int32,
+    n_children=np.int32,
+    gap_branch=np.int32,
+    other_branch=np.int32,
+    n_routes=np.int32,
+    met_gaps=np.bool_,
+)
+
+# What the node loop knows of a column. `n_offered` counts the levels that a test may give a branch.
+COLUMN = record_type(
+    first_value=np.int64, n_codes=np.int64, n_offered=np.int64, is_nominal=np.bool_, in_average=np.bool_
+)
+
+
+class Inputs(NamedTuple):
+    """The ranked table. A code stands for `values[first_value + code]`, which is NaN if no row has it."""
+
+    codes: Codes
+    columns: Array
+    values: Floats
+    rules: Array
+
+
+class Bench(NamedTuple):
+    """One thread's work space. `search` holds the rows in hand as `counting.count_total` leaves them."""
+
+    search: Array
+    layout: Array
+    rows: Array
+    cells: Codes
+    slot_of_class: Indices
+    total: Floats
+    left: Floats
+    scale: Floats
+    nothing: Floats
+    tallies: Floats
+    bounds: Floats
+    keys: Indices
+    spare_keys: Indices
+    levels: Codes
+    groups: Codes
+    by_level: Codes
+    stamps: Codes
+
+
+def new_bench(inputs: Inputs, criterion: int, n_classes: int, n_rows: int) -> Bench:
+    search = np.zeros(1, SEARCH)
+    search["criterion"], search["n_classes"] = criterion, n_classes
+    width, n_codes = max(n_classes, 3), inputs.columns["n_codes"]
+    n_levels = int(n_codes[inputs.columns["is_nominal"]].max(initial=0)) + 3
+    n_tallies = max(MAX_BUCKETS, min(n_levels, n_rows)) + 8
+    return Bench(
+        search=search,
+        layout=np.empty(1, LAYOUT),
+        rows=np.empty(n_rows, ROW),
+        cells=np.empty(n_rows * min(BLOCK, len(n_codes)), np.int32),
+        slot_of_class=np.empty(width, np.int64),
+        total=np.empty(width),
+        left=np.empty(width),
+        scale=np.empty(width),
+        nothing=np.zeros(width),
+        tallies=np.empty(n_tallies * width),
+        bounds=np.empty(max(n_tallies, n_levels)),
+        keys=np.empty(max(n_rows, width) + 1, np.int64),
+        spare_keys=np.empty(n_rows + 257, np.int64),
+        levels=np.empty(n_levels, np.int32),
+        groups=np.empty(n_levels, np.int32),
+        by_level=np.empty(n_levels, np.int32),
+        stamps=np.zeros(int(n_codes.max(initial=0)) + 1, np.int32),
+    )
