@@ -96,8 +96,9 @@ class Evaluation(Result):
         """The score beside the baseline, and the cost or the size of the errors."""
         low, high = (metric_text(self.metric, end) for end in self.interval)
         constant = one_line(level_text(self.baseline_answer)) if self.classes else "the mean"
+        opening = "Held-out" if self.held_out else "The"
         lines = [
-            f"{'Held-out' if self.held_out else 'The'} {self._beside(self.metric)} for always answering {constant}.",
+            f"{opening} {self._beside(self.metric)} for always answering {constant}.",
             f"The 95% interval is {low} to {high}, from {counted(self.n_rows, 'row')} in {self.method}.",
         ]
         if "cost" in self.metrics:
