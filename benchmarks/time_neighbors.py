@@ -1,6 +1,7 @@
 """Nearest neighbours beside scikit-learn, scikit-learn-intelex and FAISS's exact index."""
 
 import numpy as np
+import pandas as pd
 from sklearn import neighbors
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
@@ -61,7 +62,7 @@ def time_shapes():
         "5,000 columns": (random.normal(size=(2500, 5000)), y[:2500], 500, {}),
         "200 classes": (X, random.integers(200, size=len(X)), 1000, {}),
         "sorted": (
-            np.sort(X, axis=0)[random.permutation(len(X))[:1000].tolist() + [*range(len(X))]],
+            np.sort(X, axis=0)[np.r_[: len(X) : 21, : len(X)]],
             np.append(y[:1000], y),
             1000,
             {},
@@ -91,6 +92,22 @@ def time_frames():
     for title, frame in {"flights": X, "flights with 60% gaps": holed}.items():
         data = frame[2000:], y[2000:], frame[:2000]
         race(title, _job(KNeighborsClassifier(), *data), {"scikit-learn pipeline": _job(pipeline, *data)})
+
+
+def time_many_categories():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {"shop": random.integers(50_000, size=ROWS).astype(str), "x": random.normal(size=ROWS)}
+    )
+    y = random.integers(2, size=ROWS)
+    for title, columns in {"and a number": ["shop", "x"], "alone, so that all rows tie": ["shop"]}.items():
+        prepare = make_column_transformer(
+            (OneHotEncoder(handle_unknown="ignore"), ["shop"]), remainder=StandardScaler()
+        )
+        pipeline = make_pipeline(prepare, neighbors.KNeighborsClassifier(n_jobs=-1))
+        data = frame[columns][300:], y[300:], frame[columns][:300]
+        peers = {"scikit-learn pipeline": _job(pipeline, *data)}
+        race(f"50,000 categories {title}", _job(KNeighborsClassifier(), *data), peers)
 
 
 def time_one_row():

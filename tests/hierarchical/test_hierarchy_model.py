@@ -98,6 +98,11 @@ def test_rows_that_are_all_alike_make_one_cluster(linkage, n_rows, tmp_path):
     assert model.predict([[1, 7]]) == 0 and "1 cluster of" in str(model)
 
 
+def test_row_order_does_not_renumber_clusters_of_equal_size():
+    X = np.array([[0.0], [1], [10], [12], [30], [33]])
+    assert HierarchicalClustering(3).fit(X[::-1]).labels_.tolist() == [2, 2, 1, 1, 0, 0]
+
+
 def test_the_working_lists_the_merges():
     fitted = HierarchicalClustering(1, linkage="complete", scale=None, working=True).fit([[0], [1], [5]])
     assert fitted.model_.working.steps[0].rows == ((1, "row 1", "row 2", 1, 2), (2, "row 3", "merge 1", 5, 3))
@@ -129,7 +134,19 @@ def test_a_damaged_file_is_refused(groups, tmp_path, name, cell, value):
 
 
 def test_the_command_line(cli, tmp_path):
-    words = "cluster example:loans --method hierarchical --linkage average --metric gower -k 3 --out".split()
+    words = [
+        "cluster",
+        "example:loans",
+        "--method",
+        "hierarchical",
+        "--linkage",
+        "average",
+        "--metric",
+        "gower",
+        "-k",
+        "3",
+        "--out",
+    ]
     result = cli(*words, tmp_path / "m.json")
     assert "Average linkage" in result.out and "-> cluster 2" in result.out
     assert "Note: The model file holds the" in result.err

@@ -90,6 +90,18 @@ def test_gaps_categories_ties_and_weights_match_the_plain_vote(mixed, k, whole):
     np.testing.assert_allclose(fitted.predict_proba(frame), expected, atol=1e-9)
 
 
+@pytest.mark.parametrize("n_levels", [3, 8, 60])
+def test_ties_of_any_length_match_the_plain_vote(n_levels):
+    random = np.random.default_rng(n_levels)
+    codes, y = random.integers(n_levels, size=(2600, 4)), random.integers(3, size=2500)
+    frame = pd.DataFrame(codes.astype(str), columns=list("abcd"))
+    fitted = KNeighborsClassifier().fit(frame[100:], y)
+    distances = (codes[:100, None] != codes[100:]).sum(axis=2) * 1.0
+    expected = [plain_vote(own, y, np.ones(len(y)), 5, range(3)) for own in distances]
+    np.testing.assert_allclose(fitted.predict_proba(frame[:100]), expected, atol=1e-12)
+    assert np.array_equal(fitted.explain(frame[:100])["prediction"], fitted.predict(frame[:100]))
+
+
 @pytest.mark.parametrize("weights", ["uniform", "distance", "gaussian"])
 def test_row_order_changes_nothing(mixed, weights):
     frame, y = mixed

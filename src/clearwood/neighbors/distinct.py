@@ -22,7 +22,7 @@ class Distinct(NamedTuple):
     def has_repeats(self) -> bool:
         return len(self.firsts) < len(self.of_row)
 
-    def totals(self, values: Floats) -> Floats:
+    def totals(self, values: Floats) -> Array:
         """The sum of the rows' values for each point."""
         return np.bincount(self.of_row, values) if self.has_repeats else values
 

@@ -60,4 +60,5 @@ def _minkowski(a: Floats, b: Floats, norm: Norm) -> float:
     total = mismatches / widest**norm.p if mismatches else 0.0
     for column in range(norm.n_numbers):
         total += (abs(a[column] - b[column]) / widest) ** norm.p
-    return widest * total ** (1 / norm.p)
+    apart = widest * total ** (1 / norm.p)
+    return apart if apart < 1e300 else 1e300  # only a p near 0 reaches this

@@ -136,7 +136,7 @@ def _begin(scan: Scan, batch: _Batch, query: int) -> None:
 
 @inner(inline=True)
 def _screen_tile(scan: Scan, batch: _Batch, first: int, block: int, slot: int) -> bool:
-    """Whether any point of the block may be near any query of the tile. If so, its measures go to the slot."""
+    """Whether any point of the block may be near any query of the tile. If so, store the measures."""
     blocks, n_numbers, n_columns = scan.screen.blocks, scan.screen.norm.n_numbers, batch.probes.shape[1]
     probes, limits = batch.probes[first:], batch.limits[first:]
     a = b = c = d = load(scan.lengths, block * LANES)

@@ -5,22 +5,23 @@ from typing import Literal
 
 import numpy as np
 
-from clearwood.core.arrays import Floats, Indices
+from clearwood.core.arrays import Flags, Floats, Indices
 from clearwood.core.progress import progress
 from clearwood.core.threads import parallel_map, spans, thread_count
 from clearwood.neighbors.norms import Norm
 from clearwood.neighbors.scan import Scan, build_scan, search_scan
-from clearwood.neighbors.tree import Tree, build_tree, new_walk, search_tree
+from clearwood.neighbors.tree import Tree, build_tree, extend_lists, new_walk, search_tree
 
 Algorithm = Literal["auto", "kd_tree", "brute"]
 
 _TREE_COLUMNS = 8
 _SCAN_POINTS = 2048
-# Building a tree costs about as much as this many brute-force queries, times a few.
+# From this many queries on, a tree that turns out useless adds little to the time.
 _TRIAL_QUERIES = 8192
 # Visiting a node of the tree costs about as much as scanning this many blocks.
 _VISIT_COST = 5
 _CELLS_PER_TASK = 2**31
+_CELLS_WORTH_THREADS = 2**22
 
 
 class Index:
@@ -50,13 +51,34 @@ class Index:
                 search_scan(scan, queries[span], distances[span], rows[span])
             bar.advance(span.stop - span.start)
 
-        task = min(max(_CELLS_PER_TASK // (self.points.size + 1), 64), 512)
-        if len(queries) * self.points.size > _CELLS_PER_TASK // 64:
-            n_tasks = -(-len(queries) // (task * thread_count())) * thread_count()
-            task = -(-len(queries) // n_tasks)
         with progress("Finding neighbours", len(queries)) as bar:
-            parallel_map(search, spans(len(queries), task))
+            parallel_map(search, self._tasks(len(queries)))
         return distances, rows
+
+    def with_ties(
+        self, queries: Floats, distances: Floats, rows: Indices, margin: float, room: int
+    ) -> tuple[Floats, Indices, Flags]:
+        """The lists from `nearest`, then the points up to `margin` times as far as the last, then infinity.
+
+        Also returns which of the lists had room for all of them.
+        """
+        listed, tree = rows.shape[1], self.tree
+        apart, found = np.full((len(rows), room), np.inf), np.zeros((len(rows), room), np.int64)
+        apart[:, :listed], found[:, :listed] = distances, rows
+        lengths = np.empty(len(rows), np.int64)
+
+        def extend(span: slice) -> None:
+            extend_lists(
+                tree, queries[span], listed, margin, new_walk(tree), apart[span], found[span], lengths[span]
+            )
+
+        parallel_map(extend, spans(len(rows), min(len(rows) // thread_count() + 1, 256)))
+        longest = lengths.max(initial=listed)
+        return (
+            np.ascontiguousarray(apart[:, :longest]),
+            np.ascontiguousarray(found[:, :longest]),
+            lengths <= room,
+        )
 
     def neighbors_within(self, count: int) -> tuple[Floats, Indices]:
         """`nearest` for the points themselves. Asking in the tree's order keeps its boxes in the cache."""
@@ -64,6 +86,14 @@ class Index:
         distances, rows = _empty_heaps(len(order), min(count, len(order)))
         distances[order], rows[order] = self.nearest(self.points.take(order, axis=0), count)
         return distances, rows
+
+    def _tasks(self, n_queries: int) -> list[slice]:
+        """Runs of queries that are short enough to interrupt, in a number that the threads share evenly."""
+        size = min(max(_CELLS_PER_TASK // (self.points.size + 1), 64), 512)
+        if n_queries * self.points.size > _CELLS_WORTH_THREADS:
+            n_tasks = -(-n_queries // (size * thread_count())) * thread_count()
+            size = -(-n_queries // n_tasks)
+        return spans(n_queries, size)
 
     def _suits_tree(self, n_queries: int, count: int) -> bool:
         if self.norm.p != 2 or self.algorithm != "auto":

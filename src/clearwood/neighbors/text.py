@@ -76,7 +76,7 @@ def reason_texts(model: "NeighborsModel", found: Found, scores: Floats) -> list[
         )
     ]
     texts = []
-    lists = zip(cited_at.reshape(rows.shape).tolist(), distances.tolist(), strict=True)
+    lists = zip(np.reshape(cited_at, (len(rows), rows.shape[1])).tolist(), distances.tolist(), strict=True)
     for outcome, count, (own, apart) in zip(_outcomes(model, scores), n_voting.tolist(), lists, strict=True):
         listed = ", ".join(
             [f"{openings[at]}{far:.3g} away)" for at, far in zip(own[:count], apart, strict=False)]

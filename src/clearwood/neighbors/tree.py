@@ -173,3 +173,44 @@ def search_tree(tree: Tree, queries: Floats, walk: Walk, distances: Floats, rows
                 mask &= (mask - 1) & at_most(load(walk.lanes, 0), splat(most))
         sort_nearest_first(nearest, found)
     return visits
+
+
+@kernel
+def extend_lists(
+    tree: Tree,
+    queries: Floats,
+    listed: int,
+    margin: float,
+    walk: Walk,
+    distances: Floats,
+    rows: Indices,
+    lengths: Indices,
+) -> None:
+    """After each query's `listed` nearest, add the points up to `margin` times as far as the last of them.
+
+    They come in no order. A length beyond the room in `rows` means that the search gave up.
+    """
+    screen = tree.screen
+    for index in range(len(queries)):
+        query, last, last_row, length = (
+            queries[index],
+            distances[index, listed - 1],
+            rows[index, listed - 1],
+            listed,
+        )
+        most, height = limit(screen, last * margin, aim(screen, query, walk.probe)), start_walk(tree, walk)
+        while height and length <= rows.shape[1]:
+            height -= 1
+            node = walk.nodes[height]
+            mask = passing(tree, node, measure_children(tree, node, walk.probe), most, walk)
+            if node >= tree.n_leaves:
+                height, mask = push(tree, node, mask, walk, height), 0
+            while mask:
+                row = screen.rows[node * LANES + first_lane(mask)]
+                mask &= mask - 1
+                apart = distance(query, screen.points[row], screen.norm)
+                if apart <= last * margin and is_nearer(last, last_row, apart, row):
+                    if length < rows.shape[1]:
+                        distances[index, length], rows[index, length] = apart, row
+                    length += 1
+        lengths[index] = length

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from clearwood.core.arrays import Array, Floats, Indices
+from clearwood.core.arrays import Array, Flags, Floats, Indices
 from clearwood.core.kernel import inner, kernel
 from clearwood.core.progress import progress
 from clearwood.core.threads import spans
@@ -24,8 +24,9 @@ Weighting = Literal["uniform", "distance", "gaussian"]
 # Scaling rounds, so distances this close in ratio count as equal.
 TIE = 1e-9
 _UNIFORM, _INVERSE, _GAUSSIAN = range(3)
+_WHOLE, _TIED, _UNFILLED = range(3)
 _WEIGHTINGS = {"uniform": _UNIFORM, "distance": _INVERSE, "gaussian": _GAUSSIAN}
-_NEIGHBORS_AT_ONCE = 2**21
+_NEIGHBORS_AT_ONCE = 2**19
 
 
 class Rule(NamedTuple):
@@ -43,6 +44,9 @@ class Found(NamedTuple):
     queries: Indices
     distances: Floats
     points: Indices
+
+    def only(self, chosen: Flags | slice) -> "Found":
+        return Found(self.queries[chosen], self.distances[chosen], self.points[chosen])
 
 
 class _Ballots(NamedTuple):
@@ -66,24 +70,38 @@ class Voters:
 
     def neighborhoods(self, queries: Floats, places: int) -> Iterator[Found]:
         """Enough of each query's nearest points to fill the places, with all that tie for the last."""
-        pending, n_points = np.arange(len(queries)), len(self.weights)
         # Whole numbers and categories tie often, and a longer list is cheaper than a second search.
         count = places + 1 + 8 * (self.pooled.has_repeats or self.index.norm.n_numbers < queries.shape[1])
+        pending = np.arange(len(queries))
         with progress("Finding neighbours", len(queries)) as bar:
             while len(pending):
-                count, unsettled = min(count, n_points), []
-                for span in spans(len(pending), _NEIGHBORS_AT_ONCE // max(count, self.n_classes, 64) + 1):
+                count, unfilled = min(count, len(self.weights)), []
+                for span in self._batches(len(pending), count):
                     asked = pending[span]
                     found = Found(asked, *self.index.nearest(queries.take(asked, axis=0), count))
-                    if count < n_points:
-                        short = np.empty(len(asked), bool)
-                        _mark_short(found.distances, found.points, self.weights, float(places), short)
-                        if short.any():
-                            unsettled.append(asked[short])
-                            found = Found(*(part[~short] for part in found))
-                    bar.advance(len(found.queries))
-                    yield found
-                pending, count = np.concatenate([pending[:0], *unsettled]), 6 * count
+                    states = np.full(len(asked), _WHOLE)
+                    if count < len(self.weights):
+                        _judge_lists(found.distances, found.points, self.weights, float(places), states)
+                    yield found.only(states == _WHOLE) if states.any() else found
+                    yield from self._with_ties(queries, found.only(states == _TIED))
+                    unfilled.append(asked[states == _UNFILLED])
+                    bar.advance(len(asked) - len(unfilled[-1]))
+                pending, count = np.concatenate(unfilled), 4 * count
+
+    def _with_ties(self, queries: Floats, found: Found) -> Iterator[Found]:
+        room = found.points.shape[1]
+        while len(found.queries):
+            room, whole = min(8 * room, len(self.weights)), np.empty(len(found.queries), bool)
+            for span in self._batches(len(whole), room):
+                asked, distances, points = found.only(span)
+                distances, points, whole[span] = self.index.with_ties(
+                    queries[asked], distances, points, 1 + TIE, room
+                )
+                yield Found(asked, distances, points).only(whole[span])
+            found = found.only(~whole)
+
+    def _batches(self, n_queries: int, count: int) -> list[slice]:
+        return spans(n_queries, _NEIGHBORS_AT_ONCE // max(count, self.n_classes, 16) + 1)
 
     def shares(self, found: Found, rule: Rule, left_out: Indices | None = None) -> tuple[Floats, Floats]:
         """What a unit of each found point's weight counts for, and the total count for each query.
@@ -160,14 +178,15 @@ def _last_place(distances: Floats, weights: Floats, places: float) -> tuple[int,
 
 
 @kernel
-def _mark_short(distances: Floats, points: Indices, weights: Floats, places: float, short: Array) -> None:
-    """Mark the queries whose lists end before the places are filled, or in a tie for the last."""
+def _judge_lists(distances: Floats, points: Indices, weights: Floats, places: float, states: Indices) -> None:
+    """Mark the lists that end before the places are filled, and those that may end within a tie."""
     for query in range(len(points)):
-        farthest, filled = distances[query, -1], 0.0
+        listed = nearer = 0.0
         for place in range(points.shape[1]):
-            if distances[query, place] * (1 + TIE) < farthest:
-                filled += weights[points[query, place]]
-        short[query] = filled < places - TIE
+            listed += weights[points[query, place]]
+            nearer = listed if distances[query, place] * (1 + TIE) < distances[query, -1] else nearer
+        if nearer < places - TIE:
+            states[query] = _UNFILLED if listed < places - TIE else _TIED
 
 
 @kernel

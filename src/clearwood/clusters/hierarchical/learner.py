@@ -43,7 +43,7 @@ class Hierarchical(Clustering):
         told = self.n_clusters is not None or self.distance_threshold is not None
         curve = None if told else self._try_cuts(data, space, points, matrix)
         count = curve.best if curve else self.n_clusters
-        labels, roots = cut_hierarchy(matrix, data.weights, count, self.distance_threshold)
+        labels, roots = cut_hierarchy(matrix, data, count, self.distance_threshold)
         return HierarchyModel(
             **self.findings(data, self.encoding_for(data), labels, curve),
             space=space,

@@ -52,7 +52,8 @@ def merge_on_matrix(points: Floats, weights: Floats, clusters: Indices, gauge: G
     count = len(starts) - 1
     numbers = np.arange(count)
     offsets = numbers * (2 * count - numbers - 3) // 2 - 1
-    matrix = _Matrix(np.zeros(count * (count - 1) // 2), offsets, np.bincount(clusters, weights), linkage)
+    totals = np.add.reduceat(members.weights, starts[:-1])
+    matrix = _Matrix(np.zeros(count * (count - 1) // 2), offsets, totals, linkage)
     merges, chain = Merges.room_for(count), np.full(count + 1, -1)
 
     def measure(span: slice) -> None:

@@ -90,7 +90,7 @@ def check_linkage(matrix: Floats, n_points: int) -> None:
     require_array("linkage_matrix", matrix, np.float64, n_points - 1, 4)
     parts = matrix[:, :2]
     require(np.array_equal(np.sort(parts, axis=None), np.arange(parts.size)), "each node must merge once")
-    require((parts.T < n_points + np.arange(len(parts))).all(), "a node merges before it is made")
+    require((n_points + np.arange(len(parts)) > parts.T).all(), "a node merges before it is made")
     require((np.diff(matrix[:, 2], prepend=0) >= 0).all(), "merge heights must rise")
     sizes = np.append(np.ones(n_points), matrix[:, 3])
     require(np.array_equal(sizes[parts.astype(np.int64)].sum(axis=1), matrix[:, 3]), "sizes must add up")

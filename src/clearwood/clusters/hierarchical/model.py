@@ -70,7 +70,7 @@ class HierarchyModel(ClusterModel):
         elif not isinstance(height, numbers.Real) or not height >= 0:
             raise SettingError("height must be a number, 0 or more.")
         data = Dataset(self.signature, self._table, np.empty(0), self.row_weights)
-        labels, roots = cut_hierarchy(self.linkage_matrix, self.row_weights, n_clusters, height)
+        labels, roots = cut_hierarchy(self.linkage_matrix, data, n_clusters, height)
         kept = {name: text for name, text in self.settings.items() if name != "distance_threshold"}
         return replace(
             self,
@@ -137,11 +137,16 @@ class HierarchyModel(ClusterModel):
 
 
 def cut_hierarchy(
-    matrix: Floats, weights: Floats, count: int | None, height: float | None = None
+    matrix: Floats, data: Dataset, count: int | None, height: float | None = None
 ) -> tuple[Codes, Indices]:
     """Labels numbered from the heaviest cluster down, and each cluster's node. Equal rows never part."""
     heights = matrix[:, 2]
-    wanted = 1 + np.count_nonzero(heights >= height) if count is None else count
+    wanted = count or 1 + np.count_nonzero(heights >= (height or 0))
     roots = cut_roots(matrix, int(min(wanted, 1 + np.count_nonzero(heights))))
-    labels, order = by_size(labels_under(matrix, roots), weights)
-    return labels, roots[order]
+    labels = labels_under(matrix, roots)
+    # Clusters of equal weight go by their least row, so that the order of rows cannot renumber them.
+    least = np.full(len(roots), np.inf)
+    np.minimum.at(least, labels, np.nansum(data.table.matrix(), axis=1))
+    by_least = np.argsort(least, kind="stable")
+    labels, order = by_size(np.argsort(by_least)[labels], data.weights)
+    return labels, roots[by_least][order]
