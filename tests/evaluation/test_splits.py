@@ -102,7 +102,7 @@ def test_pairs_of_rows_are_folds_too(noisy):
 
 
 def test_validation_rows_are_neither_learned_from_nor_tested(noisy, recorded):
-    result = evaluate("tree", *noisy(), holdout=0.2, validation=0.2, map=recorded)
+    result = evaluate("tree", *noisy(), holdout=0.2, validation_share=0.2, map=recorded)
     [job] = recorded
     parts = [job.fold.training().data.rows, job.probe.data.rows, job.fold.test().data.rows]
     assert [len(part) for part in parts] == [120, 40, 40]
@@ -135,7 +135,7 @@ def test_a_table_that_cannot_be_split_gets_a_plain_message(y, plan, message):
         {"folds": 2.5},
         {"holdout": 1.0},
         {"folds": 3, "holdout": 0.2},
-        {"validation": 0.2},
+        {"validation_share": 0.2},
         {"folds": "loo", "repeats": 2},
         {"groups": "x0", "time": "x1"},
     ],

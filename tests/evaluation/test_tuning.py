@@ -56,7 +56,7 @@ def test_inner_folds_keep_groups_apart(customers):
 
 def test_plain_tuning_leaves_a_given_setting_alone(noisy):
     tree = TreeClassifier(search="greedy", max_leaf_nodes=4)
-    assert "max_leaf_nodes" not in tune(tree, *noisy(), holdout=0.2, validation=0.2).settings
+    assert "max_leaf_nodes" not in tune(tree, *noisy(), holdout=0.2, validation_share=0.2).settings
 
 
 @pytest.mark.parametrize(

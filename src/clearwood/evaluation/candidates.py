@@ -9,6 +9,7 @@ from clearwood.core.errors import SettingError, suggest
 from clearwood.core.names import learner_class, learner_classes
 from clearwood.core.settings import check_settings, settings_of
 from clearwood.evaluation.rows import Rows
+from clearwood.model.additive import AdditiveModel
 from clearwood.model.base import Model
 from clearwood.model.learner import Learner, as_learner
 from clearwood.table.schema import Task
@@ -58,7 +59,9 @@ class OurModel:
 
     @property
     def size(self) -> int | None:
-        return getattr(self.model, "size", None)
+        """Leaves or rules or, for a model that adds up a term for each column, those terms."""
+        terms = len(self.model.used) if isinstance(self.model, AdditiveModel) else None
+        return getattr(self.model, "size", terms)
 
     def answer(self, rows: Rows) -> Answers:
         model, table = self.model, rows.data.table

@@ -29,6 +29,7 @@ from clearwood.table.schema import Task
 
 SIGNIFICANCE = 0.05
 BASELINE = "baseline"
+READABLE_SIZE = 500
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,8 @@ class Standing:
 class Comparison(Result):
     """`standings` run from best to worst: by cost where there are costs, else by `metric`.
 
-    `best` is the leading learner, and `suggested` the smallest one within noise of it. Index the
-    comparison by a name for that learner's whole `Evaluation`.
+    `best` is the leading learner, and `suggested` the smallest readable one within noise of it. Index
+    the comparison by a name for that learner's whole `Evaluation`.
     """
 
     target: str
@@ -85,7 +86,7 @@ class Comparison(Result):
         if by_role[BASELINE].within_noise or names.index(BASELINE) < names.index(self.best):
             lines = ["No learner beats the baseline by more than noise."]
         elif self.suggested == self.best:
-            lines = [f"{self.best} leads, and no smaller model is within noise of it."]
+            lines = [f"{self.best} leads, and no smaller readable model is within noise of it."]
         else:
             lines = [f"{self.best} leads; {self.suggested} is the smallest model within noise of it."]
         if ceiling := by_role.get("ceiling"):
@@ -155,7 +156,7 @@ def compare_on(
     problem: Problem, named: Mapping[str, Any], ceiling: bool, map: Map | None = None
 ) -> Comparison:
     problem.require_scorable()
-    if problem.splitter.plan.validation is not None:
+    if problem.splitter.plan.validation_share is not None:
         raise SettingError("compare has no use for validation rows. Leave them out.")
     problem = problem if named else affordable(problem)
     entrants, roles = _entrants(problem, named, ceiling)
@@ -226,6 +227,9 @@ def _ranked(
         noise = (p_value, p_value is None or p_value >= SIGNIFICANCE)
         standings.append(Standing(name, roles[name], figures[lead.metric], cost, *effort, *noise))
     close = [standing for standing in standings if standing.role == "learner" and standing.within_noise]
+    readable = [
+        standing for standing in close if standing.size is not None and standing.size <= READABLE_SIZE
+    ]
     return Comparison(
         target=lead.target,
         metric=lead.metric,
@@ -233,7 +237,7 @@ def _ranked(
         n_rows=lead.n_rows,
         baseline=lead.baseline,
         best=best,
-        suggested=min(close, key=lambda standing: standing.size or np.inf).name,
+        suggested=min(readable, key=lambda standing: standing.size or 0).name if readable else best,
         standings=tuple(standings),
         evaluations=evaluations,
     )

@@ -123,7 +123,7 @@ def trace(
     problem: Problem, candidate: Candidate, by: str, values: Iterable[Any] | None, map: Map | None = None
 ) -> Curve | Roc:
     problem.require_scorable()
-    if problem.splitter.plan.validation is not None:
+    if problem.splitter.plan.validation_share is not None:
         raise SettingError("curve has no use for validation rows. Leave them out.")
     problem = problem.quick()
     if by == "roc":

@@ -43,8 +43,8 @@ def evaluate(
     `{setting: values}`, and is done inside each fold. `predictions` keeps the out-of-fold answers.
     `map` runs the folds in place of our threads, as an executor's `map` does.
 
-    The split is ten stratified folds, or what these say: `folds`, `repeats`, `holdout`, `validation`,
-    `test`, `groups`, `time`, `stratify` and `random_state`. See `Plan`.
+    The split is ten stratified folds, or what these say: `folds`, `repeats`, `holdout`, `test`,
+    `validation_share`, `groups`, `time`, `stratify` and `random_state`. See `Plan`.
     """
     with thread_limit(n_jobs or own_setting(learner, "n_jobs")):
         if (model := _fitted_model(learner)) is not None:
@@ -74,7 +74,7 @@ def cross_validate(
     problem: Problem, fitter: Fitter, predictions: bool = False, map: Map | None = None
 ) -> Evaluation:
     problem.require_scorable()
-    if problem.splitter.plan.validation is not None and not isinstance(fitter, Search):
+    if problem.splitter.plan.validation_share is not None and not isinstance(fitter, Search):
         return _with_validation(problem, fitter, predictions, map)
     results = run_jobs("Evaluating", fold_jobs(problem, fitter), map)
     return summarise(problem, fitter.name, results, predictions)

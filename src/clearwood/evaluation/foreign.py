@@ -16,13 +16,14 @@ from sklearn.utils.validation import has_fit_parameter
 from clearwood.core.arrays import Array, Indices
 from clearwood.core.errors import ClearwoodError, DataError, SettingError, suggest
 from clearwood.core.threads import library_threads
-from clearwood.evaluation.candidates import SCIKIT_LEARN, Answers, require_settings
+from clearwood.evaluation.candidates import SCIKIT_LEARN, Answers, OurModel, require_settings
 from clearwood.evaluation.rows import Rows
 from clearwood.table.dataset import Dataset
 from clearwood.table.schema import Schema, Target, Task
 
 MOST_MARKED_LEVELS = 255  # histogram boosting's own limit
 MOST_ONE_HOT_LEVELS = 100
+FEW_CLASSES = 5
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class FittedEstimator:
         last = self.model[-1] if isinstance(self.model, Pipeline) else self.model
         if hasattr(last, "get_n_leaves"):
             return int(last.get_n_leaves())
-        return getattr(getattr(last, "model_", None), "size", None)
+        return OurModel(last.model_).size if hasattr(last, "to_learner") else None
 
     def answer(self, rows: Rows) -> Answers:
         with library_threads("openmp"):
@@ -121,9 +122,11 @@ def ceiling(data: Dataset, name: str) -> Estimator:
         return Estimator(HistGradientBoostingRegressor(random_state=0), name, on_matrix=True)
     # Early stopping splits by class, which fails on a class of one row.
     stopping = "auto" if np.bincount(data.y).min() >= 10 else False
-    return Estimator(
-        HistGradientBoostingClassifier(early_stopping=stopping, random_state=0), name, on_matrix=True
-    )
+    booster = HistGradientBoostingClassifier(early_stopping=stopping, random_state=0)
+    if data.n_classes > FEW_CLASSES:  # each round grows a tree per class, so take fewer, longer steps
+        rounds = max(100 * FEW_CLASSES // data.n_classes, 10)
+        booster.set_params(max_iter=rounds, learning_rate=min(10 / rounds, 0.5), l2_regularization=1.0)
+    return Estimator(booster, name, on_matrix=True)
 
 
 def task_of(estimator: Any) -> Task | None:

@@ -28,7 +28,7 @@ class Plan:
     )
     repeats: int = setting(1, "Times to repeat the split, shuffled afresh.", at_least=1, at_most=1000)
     holdout: float | None = setting(None, "Test on this share of the rows, in place of folds.", above=0)
-    validation: float | None = setting(
+    validation_share: float | None = setting(
         None, "Share of the rows, apart from the test rows, that tuning chooses on.", above=0
     )
     test: Any = setting(None, "A separate table to test on.", parse=str)
@@ -44,9 +44,9 @@ class Plan:
             raise SettingError(f"{ways[0]} and {ways[1]} are two ways to hold rows out. Give one of them.")
         if isinstance(self.folds, float) or (self.counts_folds and self.folds < 2):
             raise SettingError(f"folds must be a whole number, 2 or more, not {self.folds!r}.")
-        if self.validation is not None and self.holdout is None and self.test is None:
-            raise SettingError("validation needs test rows beside it. Add holdout or test.")
-        if (self.holdout or 0) + (self.validation or 0) >= 1:
+        if self.validation_share is not None and self.holdout is None and self.test is None:
+            raise SettingError("validation_share needs test rows beside it. Add holdout or test.")
+        if (self.holdout or 0) + (self.validation_share or 0) >= 1:
             raise SettingError("The held-out shares must add up to less than 1, as 0.2 does.")
         if self.groups is not None and self.time is not None:
             raise SettingError("Rows can be split by groups or by time, not both. Give one of them.")

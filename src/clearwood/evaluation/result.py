@@ -151,7 +151,7 @@ class Evaluation(Result):
         if self.validation_score is not None:
             lines.append(f"Score on the validation rows: {metric_text(self.metric, self.validation_score)}")
         if self.size is not None:
-            lines.append(f"Size (leaves, rules or terms): {amount(round(self.size, 1))}{average}")
+            lines.append(f"Size (leaves, rules or columns added up): {amount(round(self.size, 1))}{average}")
         if self.fit_seconds is not None:
             lines.append(f"Fit time: {figure(self.fit_seconds, 2)} s{' a fold' if average else ''}")
         if self.disagreement is not None:

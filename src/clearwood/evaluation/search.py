@@ -24,13 +24,14 @@ MOST_COMBINATIONS = 1000
 # Simplest model first, since the first wins a tie. Plain tuning takes the first that a learner has.
 USUAL_VALUES: dict[str, tuple[Any, ...]] = {
     "n_neighbors": (31, 15, 9, 5, 3, 1),
-    "confidence": (0.01, 0.05, 0.1, 0.25, 0.5),
     "max_rules": (2, 4, 8, 16, 32),
-    "n_estimators": (10, 30, 100),
     "max_leaf_nodes": (2, 4, 8, 16, 32, 64),
-    "alpha": (100.0, 10.0, 1.0, 0.1, 0.01, 0.001),
     "C": (0.01, 0.1, 1.0, 10.0, 100.0),
+    "alpha": (100.0, 10.0, 1.0, 0.1, 0.01, 0.001),
+    "shrinkage": (0.9, 0.5, 0.1, 0.01),
+    "confidence": (0.01, 0.05, 0.1, 0.25, 0.5),
     "min_samples_leaf": (50, 20, 10, 5, 2, 1),
+    "n_estimators": (10, 30, 100),
     "max_depth": (1, 2, 3, 4, 6, 8, 12),
 }
 

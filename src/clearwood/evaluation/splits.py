@@ -63,10 +63,10 @@ class Splitter:
 
     def inner(self, data: Dataset) -> "Splitter":
         """How to split training rows again, by the same groups or times, to choose settings."""
-        plan = replace(self.plan, folds=None, holdout=None, validation=None, test=None, repeats=1)
+        plan = replace(self.plan, folds=None, holdout=None, validation_share=None, test=None, repeats=1)
         inner = Splitter(plan, self.keys)
-        if self.plan.validation is not None:
-            share = self.plan.validation / (1 - (self.plan.holdout or 0))
+        if self.plan.validation_share is not None:
+            share = self.plan.validation_share / (1 - (self.plan.holdout or 0))
             return replace(inner, plan=replace(plan, holdout=share))
         plan = plan.quick(data, inner.n_units(data))
         return replace(inner, plan=replace(plan, folds=plan.folds and min(plan.folds, INNER_FOLDS)))
