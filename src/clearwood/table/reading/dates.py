@@ -1,5 +1,6 @@
 """Dates as people write them, with or without a time and an offset, as seconds since 1970 in UTC."""
 
+import re
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 from clearwood.core.arrays import Array, Flags, Floats
 from clearwood.core.errors import DataError
 from clearwood.table.arrow import seconds_of
-from clearwood.table.buffers import from_numpy, to_numpy
+from clearwood.table.buffers import from_numpy, to_numpy, whole
 from clearwood.table.reading.habits import Habits
 from clearwood.table.reading.texts import TextColumn, among, as_floats, extract, matches
 from clearwood.table.table import Decision
@@ -120,6 +121,18 @@ class Dates:
         return matched
 
 
+def iso_seconds(array: Any) -> Floats | None:
+    """A whole column cast by Arrow, if it starts as ISO dates without offsets and goes on so."""
+    first = [cell for cell in array[:16].to_pylist() if cell]
+    if not (first and all(re.fullmatch(_ISO, cell) for cell in first)):
+        return None
+    texts = pc.if_else(pc.binary_length(array).cast(pa.bool_()), array, pa.nulls(1, array.type)[0])
+    try:
+        return seconds_of(whole(texts.cast(pa.timestamp("us"))))
+    except pa.ArrowInvalid:
+        return None
+
+
 def choose_order(
     column: TextColumn, dates: Dates, habits: Habits, fitted: dict[str, str]
 ) -> tuple[str, tuple[Decision, ...]]:
@@ -185,5 +198,5 @@ def _clock(groups: dict[str, Any]) -> tuple[Floats, Floats]:
     offset = (np.abs(_number(groups["zone_hour"])) * 60 + _number(groups["zone_minute"])) * np.where(
         west, -60, 60
     )
-    whole = np.where(real, hour * 3600 + minute * 60 + second - offset, np.nan)
-    return whole, _number(pc.replace_substring(groups["fraction"], ",", "."))
+    seconds = np.where(real, hour * 3600 + minute * 60 + second - offset, np.nan)
+    return seconds, _number(pc.replace_substring(groups["fraction"], ",", "."))

@@ -33,17 +33,15 @@ def table_of(
     for row, line in zip(rows, lines, strict=True):
         if len(row) != len(attributes):
             raise DataError(
-                f"Line {line} of {name} has {len(row)} values, but {len(attributes)} attributes are declared. "
-                "Correct the line, or remove it."
+                f"Line {line} of {name} has {len(row)} values, but {len(attributes)} attributes are "
+                "declared. Correct the line, or remove it."
             )
     columns = zip(*rows, strict=True) if rows else [()] * len(attributes)
     arrays = [
         _array(attribute, cells, lines, name) for attribute, cells in zip(attributes, columns, strict=True)
     ]
-    kinds = {
-        attribute.name: attribute.kind for attribute in attributes if attribute.kind not in (None, "text")
-    }
-    return Raw([attribute.name for attribute in attributes], arrays, kinds=kinds, **declared)  # type: ignore[arg-type]
+    kinds = {a.name: a.kind for a in attributes if a.kind is not None and a.kind != "text"}
+    return Raw([attribute.name for attribute in attributes], arrays, kinds=kinds, **declared)
 
 
 def _array(attribute: Attribute, cells: Cells, lines: Sequence[int], name: str) -> Any:
@@ -59,8 +57,8 @@ def _array(attribute: Attribute, cells: Cells, lines: Sequence[int], name: str) 
         except (KeyError, ValueError, OverflowError):
             expected = f"one of {quoted(list(levels))}" if attribute.levels else attribute.kind
             raise DataError(
-                f"Line {lines[cells.index(cell)]} of {name} has {quoted([cell])} for {attribute.name!r}, which is "
-                f"declared as {expected}. Correct the value or the declaration."
+                f"Line {lines[cells.index(cell)]} of {name} has {quoted([cell])} for {attribute.name!r}, "
+                f"which is declared as {expected}. Correct the value or the declaration."
             ) from None
     values = np.fromiter(map(value_of.__getitem__, cells), np.float64, len(cells))
     gaps = np.isnan(values)

@@ -2,7 +2,6 @@
 
 import codecs
 import csv
-import io
 import itertools
 import re
 from collections.abc import Iterator
@@ -10,65 +9,53 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from pyarrow import csv as arrow_csv
 
-from clearwood.core.errors import DataError
-from clearwood.core.threads import thread_count
-from clearwood.table.buffers import text_bytes
 from clearwood.table.reading.layout import QUANTITY, Row, find_layout, usual_width
 from clearwood.table.reading.options import ReadOptions
 from clearwood.table.reading.source import Raw, require_width
-from clearwood.table.reading.streams import opened_as_utf8, shown_name
-from clearwood.table.reading.texts import matches
+from clearwood.table.reading.splitting import open_quote, quotes_pair_up, split
+from clearwood.table.reading.streams import all_bytes, opened_as_utf8, shown_name
 from clearwood.table.table import Decision
 
 # In order of preference: commas also stand inside numbers, and the others seldom do.
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}
 HEAD_ROWS = 100
-HEAD_BYTES = 2**22
-_ARROW_BLOCK = 2**22
+HEAD_BYTES = 2**16
+FEWEST_HEAD_ROWS = 12
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _LONGEST_CELL_LINES = 10_000
-_QUOTED = rb'"[^"]*(?:""[^"]*)*"'
-
-csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))
 
 
 def read_delimited(path: str, options: ReadOptions, batch_bytes: int | None = None) -> Iterator[Raw]:
     """The whole file, or batches of about `batch_bytes`."""
     name = shown_name(path)
     with opened_as_utf8(path, options.encoding) as stream:
-        blocks = _blocks(stream, batch_bytes)
-        block = next(blocks).removeprefix(codecs.BOM_UTF8)
-        lines = _head_lines(block, options)
-        separator, rows = _separate(lines, options, name)
+        blocks = _blocks(stream, batch_bytes) if batch_bytes else iter([all_bytes(stream)])
+        block = next(blocks)
+        start = len(codecs.BOM_UTF8) * (block[:3] == codecs.BOM_UTF8)
+        lines = _head_lines(block, start, options)
+        separator, rows = _separate(lines, options)
         layout = find_layout(rows, options, name)
         require_width(len(layout.names), name)
-        if layout.first_data < len(rows):
-            lines_before = rows[layout.first_data].line - 1
-        else:
-            lines_before = len(lines)
+        lines_before = rows[layout.first_data].line - 1 if layout.first_data < len(rows) else len(lines)
         _check_head(lines, rows[: layout.first_data], lines_before, separator, name)
-        start = len("".join(lines[:lines_before]).encode())
+        start += len("".join(lines[:lines_before]).encode())
         words = SEPARATORS.get(separator, "spaces" if separator == " " else repr(separator))
         decisions = (
             Decision(None, f"Cells are separated by {words}.", "--separator", False),
             *layout.decisions,
         )
-        while block is not None:
-            arrays = _split(block, start, separator, len(layout.names), name, lines_before)
+        while True:
+            arrays = split(block, start, separator, len(layout.names), name, lines_before)
             yield Raw(layout.names, arrays, named=layout.named, separator=separator, decisions=decisions)
-            following = next(blocks, None)
-            if following is None:
+            if (following := next(blocks, None)) is None:
                 return
-            lines_before += block.count(b"\n", start)
+            lines_before += int(np.count_nonzero(np.frombuffer(block, np.uint8)[start:] == ord("\n")))
             block, start = following, 0
 
 
-def _blocks(stream: Any, size: int | None) -> Iterator[bytes]:
+def _blocks(stream: Any, size: int) -> Iterator[bytes]:
     """At least one block. Each ends at the end of a line, and outside quotes if they pair up."""
-    if size is None:
-        yield stream.read()
-        return
     block = stream.read(size)
     while True:
         parts = [block, stream.readline()]
@@ -81,16 +68,14 @@ def _blocks(stream: Any, size: int | None) -> Iterator[bytes]:
             return
 
 
-def _head_lines(block: bytes, options: ReadOptions) -> list[str]:
-    wanted = HEAD_ROWS + (options.header if isinstance(options.header, int) else 0)
+def _head_lines(block: Any, start: int, options: ReadOptions) -> list[str]:
+    skipped = options.header if isinstance(options.header, int) else 0
     lines: list[str] = []
-    n_characters = 0
-    for line in io.TextIOWrapper(io.BytesIO(block), "utf-8", newline=""):
-        if "\0" in line:
-            raise UnicodeError
-        lines.append(line)
-        n_characters += len(line)
-        if len(lines) >= wanted or (n_characters > HEAD_BYTES and len(lines) >= wanted - HEAD_ROWS + 3):
+    for found in _LINE.finditer(block, start):
+        if b"\0" in found[0]:
+            raise UnicodeError  # UTF-16 or no text at all, though it may pass for UTF-8
+        lines.append(found[0].decode())
+        if len(lines) >= skipped + (HEAD_ROWS if found.end() < HEAD_BYTES else FEWEST_HEAD_ROWS):
             break
     return lines
 
@@ -108,7 +93,7 @@ def _rows(lines: list[str], separator: str) -> list[Row]:
     return rows
 
 
-def _separate(lines: list[str], options: ReadOptions, name: str) -> tuple[str, list[Row]]:
+def _separate(lines: list[str], options: ReadOptions) -> tuple[str, list[Row]]:
     """The separator that gives the most rows one width, and the first rows as it splits them."""
     declared = re.fullmatch(r'"?sep=([!#-~\t])"?[,;\t]*\s*', lines[0]) if lines else None
     if declared:  # Excel's hint
@@ -126,7 +111,7 @@ def _separate(lines: list[str], options: ReadOptions, name: str) -> tuple[str, l
     spaced = [row for row in _rows(lines, " ") if row.n_filled]
     if _n_agreeing(spaced) == len(spaced) > 1 and all(_has_number(row) for row in spaced[1:]):
         return " ", _rows(lines, " ")
-    if agreeing.get(best, 0) > 1 and len(splits[best][-1].cells) > 1 and lines[0].strip() != filled[-1]:
+    if agreeing.get(best, 0) > 1 and len(splits[best][-1].cells) > 1:
         return best, splits[best]  # a short table under a long preamble
     return ",", _rows(lines, ",")
 
@@ -135,12 +120,8 @@ def _check_head(lines: list[str], rows: list[Row], n_lines: int, separator: str,
     """A quote left open in a title or the header would take rows of data into one cell."""
     for first, following in itertools.pairwise([*(row.line for row in rows), n_lines + 1]):
         text = "".join(lines[first - 1 : following - 1]).encode()
-        if following > first + 1 and not _quotes_pair_up(pa.py_buffer(text), separator):
-            raise _open_quote(f"Line {first} of {name}")
-
-
-def _open_quote(where: str) -> DataError:
-    return DataError(f"{where} has a quote that is never closed. Close it, or remove it.")
+        if following > first + 1 and not quotes_pair_up(pa.py_buffer(text), separator):
+            raise open_quote(f"Line {first} of {name}")
 
 
 def _n_agreeing(rows: list[Row]) -> int:
@@ -155,105 +136,3 @@ def _has_number(row: Row) -> bool:
 def _is_one_column(lines: list[str]) -> bool:
     """Whether this is one name above numbers with decimal commas."""
     return "," not in lines[0] and all(re.fullmatch(r"-?[\d.]+(,\d+)?", line) for line in lines[1:])
-
-
-def _split(block: bytes, start: int, separator: str, width: int, name: str, lines_before: int) -> list[Any]:
-    """The block's columns as text. Any row that does not fit stops the reading."""
-    has_quotes = block.find(b'"', start) >= 0
-    if separator == " " or width == 1 or (has_quotes and _has_padded_quotes(block, separator)):
-        block, start = _without_padding(block[start:], separator, width), 0
-    if not block.endswith((b"\n", b"\r")) and has_quotes:
-        block += b"\n"  # so that a quote left open in the last line shows as a cell with a line end
-    body = pa.py_buffer(block)[start:]
-    try:
-        arrays = _arrow_split(body, separator, width, has_quotes, careful=False)
-    except pa.ArrowInvalid:
-        _find_bad_row(block[start:], separator, width, name, lines_before)
-        try:
-            arrays = _arrow_split(body, separator, width, has_quotes, careful=True)
-        except pa.ArrowInvalid as error:
-            raise DataError(f"Cannot split {name} into cells: {error}") from error
-    if has_quotes and _has_line_ends(arrays) and not _quotes_pair_up(body, separator):
-        _find_bad_row(block[start:], separator, width, name, lines_before)
-    return arrays
-
-
-def _arrow_split(body: Any, separator: str, width: int, has_quotes: bool, careful: bool) -> list[Any]:
-    """A `careful` split takes lines of any length, and skips lines of nothing but spaces and separators."""
-    if not len(body):
-        return [pa.chunked_array([], pa.string())] * width
-    names = list(map(str, range(width)))
-    blank = separator + ' \t"'
-    block_size = min(len(body) + 1 if careful else max(_ARROW_BLOCK, width * 2**12), 2**31 - 1)
-    table = arrow_csv.read_csv(
-        pa.BufferReader(body),
-        arrow_csv.ReadOptions(
-            column_names=names, block_size=block_size, use_threads=thread_count() > 1 and not careful
-        ),
-        arrow_csv.ParseOptions(
-            delimiter=separator,
-            newlines_in_values=has_quotes,
-            ignore_empty_lines=width > 1,  # in a table of one column, an empty line is a gap
-            invalid_row_handler=(lambda row: "error" if row.text.strip(blank) else "skip")
-            if careful
-            else None,
-        ),
-        arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-    )
-    return list(table.columns)
-
-
-def _has_padded_quotes(block: bytes, separator: str) -> bool:
-    return b' "' in block and re.search(re.escape(separator.encode()) + b' +"', block) is not None
-
-
-def _without_padding(block: bytes, separator: str, width: int) -> bytes:
-    """Drop the spaces that Arrow would take for cells or for the start of one, and empty lines at the end."""
-    if separator == " ":
-        padding = rb"(?<![^\r\n])[ \t]+|[ \t]+(?![^\r\n])|( )[ \t]*"
-        return re.sub(rb"(%s)|%s" % (_QUOTED, padding), rb"\1\2", block)
-    if width == 1:
-        return (
-            block.rstrip(b"\r\n") + b"\n" if block.strip() and block.endswith((b"\n\n", b"\n\r\n")) else block
-        )
-    return re.sub(rb"(?<![^%s\r\n]) *(%s)" % (re.escape(separator.encode()), _QUOTED), rb"\1", block)
-
-
-def _has_line_ends(arrays: list[Any]) -> bool:
-    chunks = (chunk for array in arrays for chunk in array.chunks)
-    return any(text_bytes(chunk)[1].min(initial=255) <= ord("\r") for chunk in chunks)
-
-
-def _quotes_pair_up(body: Any, separator: str) -> bool:
-    """Whether every quoted cell closes just before a separator. If not, Arrow may have swallowed rows."""
-    ends = rf"\x{ord(separator):02x}\r\n"
-    cell = rf'(?:"(?:[^"]|"")*" *|[^"{ends}][^{ends}]*|)'
-    offsets = pa.py_buffer(np.array([0, len(body)], np.int64))
-    whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, offsets, body])
-    return bool(matches(whole, rf"\A{cell}(?:[{ends}]{cell})*\z")[0])
-
-
-def _find_bad_row(body: bytes, separator: str, width: int, name: str, lines_before: int) -> None:
-    """Go through the rows slowly, and name the first that is too short, too long or wrongly quoted."""
-    reader = csv.reader(
-        io.TextIOWrapper(io.BytesIO(body), "utf-8", newline=""), delimiter=separator, strict=True
-    )
-    while True:
-        first = reader.line_num + 1
-        where = f"Line {lines_before + first} of {name}"
-        try:
-            cells = next(reader, None)
-        except csv.Error as error:
-            if reader.line_num == first and "expected after" in str(error):
-                continue  # text after a closing quote harms no other row
-            raise _open_quote(where) from None
-        if cells is None:
-            return
-        if len(cells) != width and "".join(cells).strip():
-            remedy = (
-                "Add the missing cells" if len(cells) < width else f"Quote any cell that holds {separator!r}"
-            )
-            raise DataError(
-                f"{where} has {len(cells)} cell{'s' * (len(cells) != 1)}, but the table has {width} "
-                f"column{'s' * (width != 1)}. {remedy}, or remove the line."
-            )

@@ -7,10 +7,17 @@ from typing import Any
 from clearwood.core.arrays import Flags
 from clearwood.table.identifiers import is_numbered_id, nearly_all_different
 from clearwood.table.reading.categories import categories_as, read_categories, read_identifiers
-from clearwood.table.reading.dates import Dates
+from clearwood.table.reading.dates import LOOKS_LIKE_DATE, Dates
 from clearwood.table.reading.habits import Habits
-from clearwood.table.reading.numbers import Numbers, is_currency
-from clearwood.table.reading.quantities import largest, markers_of, read_dates, read_numbers, read_plain
+from clearwood.table.reading.numbers import MAY_BE_NUMBER, Numbers, is_currency
+from clearwood.table.reading.quantities import (
+    largest,
+    markers_of,
+    read_dates,
+    read_iso,
+    read_numbers,
+    read_plain,
+)
 from clearwood.table.reading.texts import TextColumn, Typed, matches, quoted
 from clearwood.table.schema import Column
 from clearwood.table.table import Decision
@@ -20,6 +27,8 @@ FEW_NUMBERS = 10
 # More words than this make a column of codes, some of which happen to be all digits.
 FEW_WORDS = 20
 EXACT_WHOLE_NUMBERS = 2.0**53
+_MAY_BE_QUANTITY = f"{MAY_BE_NUMBER}|(?i:{LOOKS_LIKE_DATE})"
+_SURELY_NO_NUMBER = r"\d[-/:]\d"
 
 
 def decide(column: TextColumn, habits: Habits) -> Typed:
@@ -27,23 +36,39 @@ def decide(column: TextColumn, habits: Habits) -> Typed:
     plain = read_plain(column, habits)
     if plain and largest(plain.cells) < EXACT_WHOLE_NUMBERS:
         return _maybe_numbered_id(plain)
+    if iso := read_iso(column):
+        return iso
     known = ~column.quantity_gaps(markers_of(column))
+    if known.any() and not (matches(column.texts, _MAY_BE_QUANTITY) & known).any():
+        return _as_text(column, known)
     if reason := _why_codes(column, known):
         return _as_text(column, known, reason)
+    if 2 * column.n_rows(matches(column.texts, _SURELY_NO_NUMBER)) > column.n_rows(known):
+        return _dates_or_text(column, known, habits)
     numbers = Numbers(column)
     fits = numbers.fits & known
-    is_label = numbers.unit not in ("", "%") and not is_currency(numbers.unit) and fits.sum() <= FEW_NUMBERS
-    if not is_label and _are_meant(column, fits, known):
+    if numbers.unit not in ("", "%") and not is_currency(numbers.unit) and fits.sum() <= FEW_NUMBERS:
+        return _as_text(column, known)  # such as 36 months and 60 months
+    if _are_meant(column, fits, known):
         return _maybe_numbered_id(read_numbers(column, numbers, habits))
-    if not fits[known].all():
-        dates = Dates(column)
-        if _are_meant(column, dates.fits & known & ~fits, known):
-            return read_dates(column, dates, habits)
-        for what, mask in (("numbers", fits & (not is_label)), ("dates", dates.fits & known)):
-            if 2 * column.counts[mask].sum() > column.counts[known].sum():
-                words = quoted(column.chosen(known & ~mask, 5))
-                return _as_text(column, known, f"It has {words} among {what}", "--missing, or --kinds")
+    if 2 * column.n_rows(fits) > column.n_rows(known):
+        return _mixed(column, known, fits, "numbers")
+    return _dates_or_text(column, known, habits)
+
+
+def _dates_or_text(column: TextColumn, known: Flags, habits: Habits) -> Typed:
+    dates = Dates(column)
+    fits = dates.fits & known & ~matches(column.texts, r"^\d+$")  # 20240131 is a date only on request
+    if _are_meant(column, fits, known):
+        return read_dates(column, dates, habits)
+    if 2 * column.n_rows(fits) > column.n_rows(known):
+        return _mixed(column, known, fits, "dates")
     return _as_text(column, known)
+
+
+def _mixed(column: TextColumn, known: Flags, fits: Flags, what: str) -> Typed:
+    words = column.chosen(known & ~fits, 5)
+    return _as_text(column, known, f"It has {quoted(words)} among {what}", f"--missing {words[0][:40]!r}")
 
 
 def read_as(column: TextColumn, kind: Any, habits: Habits, fitted: Column | None = None) -> Typed:
@@ -51,7 +76,7 @@ def read_as(column: TextColumn, kind: Any, habits: Habits, fitted: Column | None
     if kind == "numeric":
         return read_plain(column, habits, fitted) or read_numbers(column, Numbers(column), habits, fitted)
     if kind == "date":
-        return read_dates(column, Dates(column), habits, fitted)
+        return read_iso(column) or read_dates(column, Dates(column), habits, fitted)
     if kind == "identifier":
         return read_identifiers(column)
     if fitted:
@@ -65,7 +90,7 @@ def _are_meant(column: TextColumn, fits: Flags, known: Flags) -> bool:
     n_values, n_words = int(fits.sum()), int((known & ~fits).sum())
     if n_words == 0:
         return True
-    mostly = column.counts[fits].sum() >= 0.8 * column.counts[known].sum()
+    mostly = column.n_rows(fits) >= 0.8 * column.n_rows(known)
     return n_values > FEW_NUMBERS and (n_words <= 3 or (mostly and n_words <= FEW_WORDS))
 
 
@@ -85,13 +110,13 @@ def _why_codes(column: TextColumn, known: Flags) -> str | None:
     return None
 
 
-def _as_text(column: TextColumn, known: Flags, reason: str = "", override: str = "--kinds") -> Typed:
-    names_rows = nearly_all_different(int(known.sum()), int(column.counts[known].sum()))
+def _as_text(column: TextColumn, known: Flags, reason: str = "", override: str = "") -> Typed:
+    names_rows = nearly_all_different(int(known.sum()), column.n_rows(known))
     typed = read_identifiers(column) if names_rows else read_categories(column)
     if not reason:
         return typed
     text = f"{reason}, so it is read as {'an identifier' if names_rows else 'categories'}."
-    decision = Decision(column.name, text, f"{override} {column.name}=numeric")
+    decision = Decision(column.name, text, override or f"--kinds {column.name}=numeric")
     return typed._replace(decisions=(decision, *typed.decisions))
 
 

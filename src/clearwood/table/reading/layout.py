@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from clearwood.core.errors import DataError
@@ -111,7 +112,7 @@ def _top(rows: Sequence[Row], filled: list[int]) -> int:
 
 def _gap_below(rows: Sequence[Row], places: list[int], n_used: int) -> bool:
     """Whether an empty row parts this one, such as `Exported,2024-05-01`, from a header below it."""
-    for place, following in zip(places[:5], places[1:6], strict=False):
+    for place, following in pairwise(places[:6]):
         if following > place + 1:
             return rows[following].n_filled >= n_used and _header_evidence(rows, following) > 0
     return False

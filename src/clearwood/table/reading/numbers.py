@@ -1,5 +1,6 @@
 """Numbers as people write them: decimal commas, thousands marks, signs, currencies and units."""
 
+import re
 from functools import cached_property
 
 import numpy as np
@@ -10,28 +11,31 @@ from clearwood.core.arrays import Flags, Floats
 from clearwood.core.errors import DataError
 from clearwood.table.buffers import from_numpy, from_texts, text_bytes, to_numpy
 from clearwood.table.reading.habits import Habits
-from clearwood.table.reading.plain import EITHER_MARK, MARKS
+from clearwood.table.reading.plain import EITHER_MARK, MARKS, OTHER_MARK
 from clearwood.table.reading.texts import TextColumn, among, as_floats, extract, matches
 from clearwood.table.table import Decision
 
 _SPACE = " \u00a0\u202f\u2009"
-_CURRENCY = (
-    r"(?:US|AU|CA|NZ|HK|[ACRS])?\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|BRL|kr\.?|zł"
-)
+_CODES = r"USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|BRL|kr\.?|zł"
+_SYMBOLS = "$¢£¥฿\u20a0-\u20bf￥"
+_CURRENCY = rf"(?:US|AU|CA|NZ|HK|[ACRS])?[{_SYMBOLS}]|{_CODES}"
+_LETTER = "A-Za-zÀ-ÿµΩ"
 _NUMBER = (
     rf"^(?P<lead>[-+−–(]?)[{_SPACE}]?(?P<before>{_CURRENCY})?[{_SPACE}]*(?P<sign>[-+−–(]?)"
     rf"(?P<digits>[.,]?\d(?:[\d.,'’{_SPACE}]*\d)?\.?|(?i:inf(?:inity)?))(?P<power>[eE][-+]?\d+)?"
-    rf"(?P<after>[{_SPACE}]*(?:%|{_CURRENCY}|[a-zµ°][\pL/²³]*)|[{_SPACE}]+\pL[\pL/²³]*)?(?P<trail>[-)]?)$"
+    rf"(?P<after>[{_SPACE}]*(?:%|{_CURRENCY}|[a-zµ°][{_LETTER}/²³]*)|[{_SPACE}]+[{_LETTER}][{_LETTER}/²³]*)?(?P<trail>[-)]?)$"
 )
 _SIGNS = {"": 1.0, "+": 1.0, "-": -1.0, "−": -1.0, "–": -1.0, "()": -1.0}
-_OTHER = {"point": "comma", "comma": "point"}
+# A quick test that spares most text columns the full one.
+MAY_BE_NUMBER = rf"^(?:[^A-Za-z]|[A-Z]{{1,2}}\$|(?:{_CODES})[^A-Za-z]|(?i:inf(?:inity)?$))"
 
 
 def _grammar(mark: str) -> str:
-    """Digits with this decimal mark. Groups have three digits, or two as in India."""
-    point, group = f"[{MARKS[mark]}]", f"[{MARKS[_OTHER[mark]]}]"
-    grouped = rf"[1-9]\d{{0,2}}(?:(?:{group}\d{{3}})+|(?:['’{_SPACE}]\d{{3}})+)|[1-9]\d?(?:,\d\d)+,\d{{3}}"
-    return rf"^(?:(?:\d*|{grouped if mark == 'point' else grouped.rpartition('|')[0]})(?:{point}\d*)?|\pL+)$"
+    """Digits with this decimal mark, or infinity. Groups have three digits, or two as in India."""
+    point, group = MARKS[mark], MARKS[OTHER_MARK[mark]]
+    grouped = rf"[1-9]\d{{0,2}}(?:(?:[{group}]\d{{3}})+|(?:['’{_SPACE}]\d{{3}})+)"
+    lakhs = r"|[1-9]\d?(?:,\d\d)+,\d{3}" if mark == "point" else ""
+    return rf"^(?:(?:\d*|{grouped}{lakhs})(?:[{point}]\d*)?|[A-Za-z]+)$"
 
 
 class Numbers:
@@ -83,7 +87,7 @@ class Numbers:
     @cached_property
     def proven(self) -> str | None:
         """The decimal mark that most numbers need, if any need one."""
-        alone = {mark: int((self._fits[mark] & ~self._fits[_OTHER[mark]]).sum()) for mark in MARKS}
+        alone = {mark: int((self._fits[mark] & ~self._fits[OTHER_MARK[mark]]).sum()) for mark in MARKS}
         return max(alone, key=alone.__getitem__) if any(alone.values()) else None
 
     @cached_property
@@ -93,7 +97,9 @@ class Numbers:
 
     def values(self, mark: str) -> Floats:
         """The numbers under this decimal mark, and NaN for any other text."""
-        digits = pc.replace_substring_regex(self._parts["digits"], f"[{MARKS[_OTHER[mark]]}'’{_SPACE}]", "")
+        digits = pc.replace_substring(self._parts["digits"], MARKS[OTHER_MARK[mark]], "")
+        if matches(digits, f"['’{_SPACE}]").any():
+            digits = pc.replace_substring_regex(digits, f"['’{_SPACE}]", "")
         plain = pc.binary_join_element_wise(
             pc.replace_substring(digits, ",", "."), self._parts["power"], from_texts([""])[0]
         )
@@ -104,7 +110,7 @@ class Numbers:
 
 
 def is_currency(unit: str) -> bool:
-    return bool(unit) and bool(matches(from_texts([unit]), f"^(?:{_CURRENCY})$")[0])
+    return re.fullmatch(_CURRENCY, unit) is not None
 
 
 def choose_mark(
@@ -133,7 +139,7 @@ def choose_mark(
         )
     meaning = "decimals" if mark == written else "thousands"
     text = f"Took the {written} to mark {meaning}, {why}."
-    return mark, (Decision(column.name, text, f"--decimal {_OTHER[mark]}", notable=mark != written),)
+    return mark, (Decision(column.name, text, f"--decimal {OTHER_MARK[mark]}", notable=mark != written),)
 
 
 def _proven_mark(column: TextColumn) -> str | None:

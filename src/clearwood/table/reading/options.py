@@ -17,7 +17,7 @@ class ReadOptions:
     ignore: Sequence[str] = setting((), "Columns that no model may use.", parse=parse_list)
     kinds: Mapping[str, str | Sequence[Any]] | None = setting(
         None,
-        "COLUMN=KIND pairs. A kind is numeric, nominal, ordinal, date, identifier, or an order: low<mid<high.",
+        "COLUMN=KIND pairs: numeric, nominal, ordinal, date, identifier, or an order such as low<mid<high.",
         parse=parse_pairs,
     )
     missing: Sequence[str] = setting((), "More texts that mean a gap, in any column.", parse=parse_list)

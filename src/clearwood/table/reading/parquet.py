@@ -100,7 +100,8 @@ def _conformed(table: Any, schema: Any) -> Any:
 def _folder_columns(path: str, files: list[Path]) -> dict[str, Any]:
     """Each file's value in the columns that folders such as `year=2024` stand for."""
     folders = [file.relative_to(path).parts[:-1] for file in files]
-    pairs = [dict(map(unquote, part.split("=", 1)) for part in parts if "=" in part) for parts in folders]  # type: ignore[misc]
+    splits = [[part.partition("=") for part in parts] for parts in folders]
+    pairs = [{unquote(key): unquote(value) for key, sign, value in parts if sign} for parts in splits]
     columns = {}
     for key in dict.fromkeys(key for found in pairs for key in found):
         texts = [None if found.get(key) == _NO_PARTITION else found.get(key) for found in pairs]

@@ -5,10 +5,10 @@ import numpy as np
 from clearwood.core.arrays import Flags, Floats
 from clearwood.core.errors import DataError
 from clearwood.table.buffers import from_numpy
-from clearwood.table.reading.dates import CENTURY_PIVOT, ORDER_WORDS, Dates, choose_order
+from clearwood.table.reading.dates import CENTURY_PIVOT, ORDER_WORDS, Dates, choose_order, iso_seconds
 from clearwood.table.reading.habits import Habits
 from clearwood.table.reading.numbers import Numbers, choose_mark, hundredfold, is_currency
-from clearwood.table.reading.plain import plain_numbers, proves_mark
+from clearwood.table.reading.plain import Plain
 from clearwood.table.reading.texts import TextColumn, Typed, gap_decisions, matches
 from clearwood.table.schema import Column
 from clearwood.table.table import Decision
@@ -25,18 +25,18 @@ def markers_of(column: TextColumn, fitted: Column | None = None) -> frozenset[st
 
 def read_plain(column: TextColumn, habits: Habits, fitted: Column | None = None) -> Typed | None:
     """The column as numbers if it holds only plain ones, else None."""
-    plain = plain_numbers(column, markers_of(column, fitted))
-    if plain is None:
+    plain = Plain(column, markers_of(column, fitted))
+    if not plain.read():
         return None
     decisions: tuple[Decision, ...] = ()
     mark = plain.mark
     if mark and column.options.decimal:
         mark = column.options.decimal
-    elif mark and not proves_mark(column, plain):
+    elif mark and not plain.proves_mark():
         mark, decisions = choose_mark(column, mark, habits, fitted.reading if fitted else {})
     if mark != plain.mark:
         return None
-    return _numeric(column, habits, fitted, plain.values, plain.gaps, mark, "", decisions)
+    return _numeric(column, habits, fitted, plain.values, sorted(plain.gaps), mark, "", decisions)
 
 
 def read_numbers(column: TextColumn, numbers: Numbers, habits: Habits, fitted: Column | None = None) -> Typed:
@@ -48,12 +48,22 @@ def read_numbers(column: TextColumn, numbers: Numbers, habits: Habits, fitted: C
         mark, decisions = choose_mark(column, written, habits, fitted.reading if fitted else {})
     values = np.where(gaps, np.nan, numbers.values(mark or "point"))
     _refuse_strays(column, np.isnan(values) & ~gaps, "numbers", fitted)
-    if fitted and numbers.unit not in ("", "%", fitted.reading.get("unit")):
-        if "unit" in fitted.reading or not is_currency(numbers.unit):
-            unit = f"numbers in {fitted.reading['unit']}" if "unit" in fitted.reading else "numbers"
-            _refuse_strays(column, ~gaps & matches(column.texts, r"[^\d\s.,+-]"), unit, fitted)
+    if fitted and _is_other_unit(numbers.unit, fitted.reading.get("unit")):
+        held = f"numbers in {fitted.reading['unit']}" if "unit" in fitted.reading else "numbers"
+        _refuse_strays(column, ~gaps & matches(column.texts, r"[^\d\s.,+-]"), held, fitted)
     cells = column.spread(values)
     return _numeric(column, habits, fitted, cells, _written(column, gaps), mark, numbers.unit, decisions)
+
+
+def _is_other_unit(unit: str, learned: str | None) -> bool:
+    """A currency or percent sign may come and go between files, but no unit may change."""
+    return unit not in ("", learned) and (learned is not None or not (unit == "%" or is_currency(unit)))
+
+
+def read_iso(column: TextColumn) -> Typed | None:
+    """The column as dates if it holds only plain ISO ones and empty cells, else None."""
+    seconds = None if column.options.missing else iso_seconds(column.array)
+    return None if seconds is None else Typed(Column(column.name, "date"), seconds)
 
 
 def read_dates(column: TextColumn, dates: Dates, habits: Habits, fitted: Column | None = None) -> Typed:
@@ -132,8 +142,9 @@ def _in_model_scale(
     else:
         return cells, None
     if meaning is None:
+        where = "here but not in training" if unit else "in training but not here"
         raise DataError(
-            f"Column {column.name!r} has percent signs {'here but not' if unit else 'not here but'} in training. "
+            f"Column {column.name!r} has percent signs {where}. "
             "Say whether 12% equals 12 (--percent points) or 0.12 (--percent fraction)."
         )
     return hundredfold(cells, -1 if unit else 1) if meaning == "fraction" else cells, meaning

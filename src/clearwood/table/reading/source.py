@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from clearwood.core.arrays import Array, Floats
 from clearwood.core.errors import DataError
@@ -83,9 +82,9 @@ class FileSource:
             return decide(self._texts(name), self._habits)
         if not arrow.is_text(array.type) or kind is None:
             column, cells = arrow.infer(name, arrow.to_array(name, array))
-            if not self._has_marker(column, cells):
-                if kind in (None, column.kind, "identifier") or kind in _same_cells(column):
-                    return Typed(replace(column, kind=kind or column.kind), cells)
+            same_cells = kind in (None, column.kind, "identifier", *_same_cells(column))
+            if same_cells and not self._has_marker(column, cells):
+                return Typed(replace(column, kind=kind or column.kind), cells)
             kind = kind or column.kind
         return read_as(self._texts(name), kind, self._habits)
 

@@ -3,13 +3,17 @@
 import bz2
 import codecs
 import gzip
+import io
 import lzma
+import mmap
 import os
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
+
+import pyarrow as pa
 
 from clearwood.core.errors import DataError
 
@@ -36,10 +40,6 @@ def opened(path: str) -> Iterator[Any]:
 @contextmanager
 def opened_as_utf8(path: str, encoding: str) -> Iterator[Any]:
     """A binary stream in UTF-8. Its bytes are checked only when they are decoded."""
-    import io
-
-    import pyarrow as pa
-
     with opened(path) as stream:
         try:
             if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig"):
@@ -53,6 +53,14 @@ def opened_as_utf8(path: str, encoding: str) -> Iterator[Any]:
                 f"{shown_name(path)} is not {encoding} text. Save it as UTF-8, or name its encoding: "
                 "--encoding cp1252 for Western Windows, or --encoding utf-16 for Excel's Unicode text."
             ) from error
+
+
+def all_bytes(stream: Any) -> Any:
+    """A stream's bytes. A plain file is mapped, which saves copying it."""
+    if isinstance(getattr(stream, "raw", None), io.FileIO) and stream.seekable() and not stream.tell():
+        with suppress(OSError, ValueError):  # it is empty, or its file system cannot map
+            return mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+    return stream.read()
 
 
 def read_text(path: str, encoding: str) -> str:

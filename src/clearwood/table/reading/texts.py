@@ -16,10 +16,10 @@ from clearwood.table.table import Decision
 _SHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
 # Among categories only these exact spellings are gaps: None, null and - may well be values there.
 CATEGORY_GAPS = frozenset(["?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "<NA>", "\\N", *_SHEET_ERRORS])
+_DASHES = ("-", "--", "–", "—", ".", "..", "~")
 # Among numbers and dates, these are gaps in any letter case.
 QUANTITY_GAPS = frozenset(
-    [*map(str.lower, CATEGORY_GAPS), "none", "nil", "nat", "n.a.", "missing", "unknown", "-nan"]
-    + ["-", "--", "–", "—", ".", "..", "~"]
+    [*map(str.lower, CATEGORY_GAPS), "none", "nil", "nat", "n.a.", "missing", "unknown", "-nan", *_DASHES]
 )
 SHOWN_VALUES = 4
 _LONGEST_SHOWN = 40
@@ -60,6 +60,11 @@ class TextColumn:
     @cached_property
     def counts(self) -> Array:
         return np.bincount(self._encoded[1], minlength=len(self.written))
+
+    def n_rows(self, mask: Flags) -> int:
+        if mask.all() or not mask.any():
+            return len(self.array) * int(mask.any())
+        return int(self.counts[mask].sum())
 
     def spread(self, values: Floats) -> Floats:
         return values.take(self._encoded[1])
