@@ -35,7 +35,8 @@ outcome: good,
    very\\, very bad.
 """
 DATA = "a1, large, 1.5, 2024/01/31, 007, x, 2, good.\na2, small, N/A, ?, 12, y, ?, very\\, very bad | why\n"
-TAB = "name\tlegs\tsize\tw\ttype\ns\td\tsmall very\\ big\tc\td\nmeta\t\t\tweight\tclass\nant\t6\tsmall\t2\tbug\ncow\t?\tvery big\t1\tbeast\n"
+TAB = "name\tlegs\tsize\tw\ttype\ns\td\tsmall very\\ big\tc\td\nmeta\t\t\tweight\tclass\n"
+TAB += "ant\t6\tsmall\t2\tbug\ncow\t?\tvery big\t1\tbeast\n"
 
 
 def test_arff_with_dense_sparse_and_weighted_rows(read, contents):

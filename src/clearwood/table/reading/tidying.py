@@ -49,11 +49,11 @@ def _empty(array: Any) -> Flags:
 
 
 def _empty_rows(raw: Raw) -> Flags:
-    empty = _empty(raw.arrays[0])
-    for array in raw.arrays[1:]:
+    empty = np.ones(len(raw), bool)
+    for array in reversed(raw.arrays):
+        empty &= _empty(array)
         if not empty.any():
             break
-        empty &= _empty(array)
     return empty
 
 
