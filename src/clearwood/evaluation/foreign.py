@@ -23,7 +23,7 @@ from clearwood.table.schema import Schema, Target, Task
 
 MOST_MARKED_LEVELS = 255  # histogram boosting's own limit
 MOST_ONE_HOT_LEVELS = 100
-FEW_CLASSES = 10
+FEW_CLASSES = 30
 
 
 @dataclass(frozen=True)
