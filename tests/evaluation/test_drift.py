@@ -72,3 +72,12 @@ def test_what_cannot_apply_is_refused(model):
         evaluate(model, accounts(1), folds=3)
     with pytest.raises(DataError, match="none of the classes"):
         evaluate(model, accounts(1), "plan")
+
+
+def test_a_model_tree_is_watched_by_its_formulas_errors():
+    random = np.random.default_rng(0)
+    x = random.random((600, 1))
+    y = 20 * np.abs(x[:, 0] - 0.5) + random.normal(0, 0.1, 600)
+    found = evaluate(clearwood.ModelTreeRegressor().fit(x, y).model_, x, y)
+    assert len(found.segments) > 1
+    assert [s.score_now for s in found.segments] == pytest.approx([s.score_then for s in found.segments])

@@ -10,6 +10,7 @@ import numpy as np
 from clearwood.core.arrays import Array, Codes, Floats
 from clearwood.model.base import Model, require
 from clearwood.model.explanation import Coded
+from clearwood.model.segments import Segment
 from clearwood.model.wording import counted, figure, listing, one_line
 from clearwood.table.table import Table
 from clearwood.trees.linear_leaves.formula import Formula, Terms, terms_of, work_out
@@ -70,6 +71,14 @@ class LinearLeavesModel(Model):
             "formula": Coded(chosen, self.formula_texts),
             "support": Coded(stops, self.tree.weights),
         }
+
+    def segments(self) -> list[Segment]:
+        """Each leaf with its mean as the answer, and its formula's error."""
+        leaves = zip(self.tree.segments(), self.errors, strict=True)
+        return [leaf._replace(error=error) for leaf, error in leaves]
+
+    def segment_sums(self, table: Table, amounts: Floats) -> Floats:
+        return self.tree.segment_sums(table, amounts)
 
     def describe(self) -> str:
         lines = [tree_text(self.tree, self._leaf_text), ""]
