@@ -86,6 +86,7 @@ def test_evaluate_takes_a_test_file_or_a_saved_model(cli, csv, tmp_path):
     )
     assert "leaf 2" in cli("evaluate", tmp_path / "m.json", test).out
     assert cli("evaluate", tmp_path / "m.json", test, "--folds", 3).status == 2
+    assert "is a model, not a table" in cli("evaluate", tmp_path / "m.json").err
 
 
 def test_compare_takes_scikit_learn_estimators_by_name(cli):

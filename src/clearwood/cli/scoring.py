@@ -60,6 +60,8 @@ def read_problem(options: argparse.Namespace, learners: Sequence[str]) -> Proble
     from clearwood.table.reading.read import read
 
     table = shared.read_table(options)
+    if "clearwood_format" in table.names:
+        raise DataError(f"{options.data} is a model, not a table. Try `clearwood evaluate MODEL.json DATA`.")
     shared.require_target(options, table)
     common, splitting = common_settings(options), shared.chosen_settings(options, Plan)
     if "test" in splitting:
