@@ -5,7 +5,7 @@ import functools
 import numpy as np
 from sklearn import cluster
 
-from benchmarks.harness import race
+from benchmarks.harness import race, seconds
 from clearwood import KMeans
 
 
@@ -30,30 +30,29 @@ def converge(n_rows, n_columns, n_clusters, apart, start="rows"):
     )
     ours = KMeans(n_clusters, init=init, scale=None).fit(X)
     theirs = cluster.KMeans(n_clusters, init=init)
-    race(
-        f"{n_rows} x {n_columns}, k={n_clusters}, {apart} apart, from {start}, {ours.n_iter_} iterations",
-        lambda: ours.fit(X),
-        {
-            "scikit-learn": lambda: theirs.fit(X),
-            "intelex": lambda: intelex.KMeans(n_clusters, init=init, n_init=1).fit(X),
-            "intelex float32": lambda: intelex.KMeans(n_clusters, init=init, n_init=1).fit(single),
-            "FAISS": lambda: faiss.Kmeans(
-                n_columns, n_clusters, niter=ours.n_iter_, max_points_per_centroid=n_rows
-            ).train(single, init_centroids=init.astype(np.float32)),
-        },
-    )
+    peers = {
+        "scikit-learn": lambda: theirs.fit(X),
+        "intelex": lambda: intelex.KMeans(n_clusters, init=init, n_init=1).fit(X),
+        "intelex float32": lambda: intelex.KMeans(n_clusters, init=init, n_init=1).fit(single),
+        "FAISS": lambda: faiss.Kmeans(n_columns, n_clusters, niter=ours.n_iter_, max_points_per_centroid=n_rows).train(single, init_centroids=init.astype(np.float32)),
+    }
+    title = f"{n_rows} x {n_columns}, k={n_clusters}, {apart} apart, from {start}, {ours.n_iter_} iterations"
+    race(title, lambda: ours.fit(X), {name: seconds(peer, budget=0.3) for name, peer in peers.items()})
     print(f"  labels that differ from scikit-learn's: {(ours.labels_ != theirs.labels_).sum()}")
 
 
 def time_narrow():
     converge(500_000, 16, 32, 10, "k-means++")
     converge(500_000, 16, 32, 10)
-    converge(500_000, 16, 32, 1)
 
 
 def time_wide():
     converge(250_000, 64, 128, 10, "k-means++")
     converge(250_000, 64, 128, 10)
+
+
+def time_overlapping():
+    converge(500_000, 16, 32, 1)
     converge(250_000, 64, 128, 0.5)
 
 
