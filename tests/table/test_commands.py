@@ -63,6 +63,12 @@ def test_predict_copies_ids_and_minds_only_the_columns_in_use(cli, saved, fitted
     assert "red" in rows[0]["reason"] or "blue" in rows[0]["reason"]
 
 
+def test_a_labelled_sheet_has_the_rows_that_it_has_in_training(cli, saved, fitted):
+    outcome = cli("predict", fitted(), saved("x,colour,y\n15,red,\n,,\n1,red,low\n"))
+    assert outcome.out == "prediction\nhigh\nlow\n"
+    assert "Left out row 2" in outcome.err
+
+
 def test_unseen_categories_are_reported_by_column(cli, saved, fitted):
     outcome = cli("predict", fitted(), saved("x,colour\n1,violet\n2,violet\n3,red\n"))
     assert outcome.out == "prediction\nlow\nlow\nlow\n"

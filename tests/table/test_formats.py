@@ -135,6 +135,8 @@ def test_json_lines_and_arrays(read, contents):
     assert (found["day"][0], table.ignored) == ("date", ("tags",))
     assert contents(read(f"[{','.join(lines)}]", "a.json")) == found
     assert np.isnan(read('{"n": NaN}', "a.jsonl")["n"][0])
+    with pytest.raises(DataError, match="holds numbers"):
+        read('{"n": 1.234}\n{"n": "1,5"}', "a.jsonl")
     with pytest.raises(DataError, match="Line 2 "):
         read('{"n": 1}\n{"n": \n', "a.jsonl")
 

@@ -134,13 +134,13 @@ def test_an_empty_column_and_an_identifier_are_set_aside():
 
 
 def test_read_overrides_the_kinds_of_a_frame(contents):
-    frame = pd.DataFrame({"zip": [10, 9], "n": [1.234, -999], "day": ["13/01/2024", None], "s": ["1", "2"]})
+    frame = pd.DataFrame({"zip": [10, 9], "n": [1.234, -999], "day": ["13/01/2024", None], "s": ["1", "NA"]})
     table = clearwood.read(frame, kinds={"zip": "nominal", "day": "date"}, missing=[-999], ignore="s")
     assert contents(table) == {
         "zip": ("nominal", ["10", "9"]),
         "n": ("numeric", [1.234, None]),
         "day": ("date", [datetime(2024, 1, 13), None]),
-        "s": ("nominal", ["1", "2"]),
+        "s": ("nominal", ["1", "NA"]),
     }
     assert table.ignored == ("s",)
     assert tree(table, ["a", "b"]).predict(frame).tolist() == ["a", "b"]

@@ -42,6 +42,7 @@ def fit(table):
         (["red", "NA", "None", "?"], "nominal", ["red", None, "None", None]),
         (["EMEA", "NA"], "nominal", ["EMEA", "NA"]),
         (["Red", "red ", "red"], "nominal", ["red"] * 3),
+        (["plus", "ｐｌｕｓ", "plus"], "nominal", ["plus"] * 3),
         (["a", "A", "mS", "ms"], "nominal", ["a", "A", "mS", "ms"]),
         (["yes", "no", "No", "no"], "nominal", ["yes", "no", "no", "no"]),
         (["2024-02", "n/a"], "date", [datetime(2024, 2, 1), None]),

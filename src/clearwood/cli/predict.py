@@ -62,10 +62,13 @@ def run(options: argparse.Namespace) -> None:
 def _results(model: Model, options: argparse.Namespace) -> Iterator[dict[str, Any]]:
     from clearwood.table.reading.read import read_batches
 
+    target = model.signature.target
     unseen = _Unseen(model)
     decisions: dict[Any, None] = {}
     with progress("Predicting") as bar:
-        for batch in read_batches(options.data, **shared.chosen_settings(options, ReadOptions)):
+        for batch in read_batches(
+            options.data, target.name if target else None, **shared.chosen_settings(options, ReadOptions)
+        ):
             table = model.conform(batch)
             unseen.count(batch, table)
             decisions |= dict.fromkeys([*batch.decisions, *_source(batch).noticed])

@@ -187,9 +187,8 @@ def match_columns(names: Sequence[str], named: bool, signature: Signature, wante
     for name in wanted:
         found = exact.get(name) or alike.get(name_key(name))
         if not found:
-            raise DataError(
-                f"The model needs the column {name!r}, which the table lacks. {_near_column(name, names, given)}"
-            )
+            hint = _near_column(name, names, given)
+            raise DataError(f"The model needs the column {name!r}, which the table lacks. {hint}")
         if len(found) > 1:
             raise DataError(f"Two columns are named {name!r}. Rename or remove one of them.")
         matched += found
@@ -257,7 +256,7 @@ def _open_array(array: Array) -> _Frame:
             "Reshape your data: X.reshape(-1, 1) for one column, X.reshape(1, -1) for one row."
         )
     if isinstance(array, np.ma.MaskedArray):
-        array = np.where(array.mask, None, array.data.astype(object))
+        array = np.where(array.mask, np.array(None), array.data.astype(object))
     plain = np.asarray(array)
     numbers = (lambda: plain) if plain.dtype.kind in "fiu" else None
     rows = plain.tolist if plain.dtype.kind in "OUb" else None

@@ -16,6 +16,8 @@ from clearwood.table.table import Decision
 _PLAIN_NUMBER = re.compile(r"[-+]?\d+(\.\d*)?", re.ASCII)
 _CODE = re.compile("[A-Z][A-Z0-9]{1,4}")
 _DOUBTFUL_VALUES = ("NA", "None", "null")
+# Full-width letters and no-break spaces, which look like the plain ones.
+_PLAIN_FORMS = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | {0xA0: 0x20}
 _TRUTH = {"false": False, "true": True}
 
 
@@ -84,7 +86,7 @@ class _Folding:
 
     def __call__(self, text: str) -> str:
         if not text.isascii():
-            text = unicodedata.normalize("NFC", text)
+            text = unicodedata.normalize("NFC", text).translate(_PLAIN_FORMS)
         is_code = len(text) <= 2 and not (self._answers and text.lower() == "no")
         return text if self._keep_case or is_code else text.casefold()
 

@@ -72,7 +72,7 @@ class Dates:
     @property
     def fits(self) -> Flags:
         """Which texts are dates in some order."""
-        return ~np.isnan(list(self.by_order.values())).all(axis=0)
+        return ~np.isnan(np.fmax.reduce(list(self.by_order.values())))
 
     @cached_property
     def orders(self) -> list[str]:

@@ -47,7 +47,14 @@ def read_delimited(path: str, options: ReadOptions, batch_bytes: int | None = No
         )
         while True:
             arrays = split(block, start, separator, len(layout.names), name, lines_before)
-            yield Raw(layout.names, arrays, named=layout.named, separator=separator, decisions=decisions)
+            yield Raw(
+                layout.names,
+                arrays,
+                is_sheet=True,
+                named=layout.named,
+                separator=separator,
+                decisions=decisions,
+            )
             if (following := next(blocks, None)) is None:
                 return
             lines_before += int(np.count_nonzero(np.frombuffer(block, np.uint8)[start:] == ord("\n")))

@@ -42,7 +42,7 @@ def read_excel(path: str, options: ReadOptions) -> Raw:
             Decision(None, f"Read the sheet {title!r}, not {quoted(others)}.", "--sheet"),
             *decisions,
         )
-    return Raw(layout.names, arrays, named=layout.named, decisions=decisions)
+    return Raw(layout.names, arrays, is_sheet=True, named=layout.named, decisions=decisions)
 
 
 def _choose_sheet(book: Any, wanted: int | str | None, name: str) -> tuple[str, Any]:

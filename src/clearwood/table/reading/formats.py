@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from clearwood.core.errors import DataError, SettingError, suggest
+from clearwood.core.names import resolve
 from clearwood.table.reading.delimited import read_delimited
 from clearwood.table.reading.options import ReadOptions
 from clearwood.table.reading.source import Raw
 from clearwood.table.reading.streams import DECOMPRESSORS, STANDARD_INPUT
-from clearwood.table.reading.tidying import tidy, without_spare_columns
+from clearwood.table.reading.tidying import without_spare_columns
 from clearwood.table.table import Decision
 
 BATCH_BYTES = 2**24
@@ -20,6 +21,13 @@ _FORMATS = {
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "excel"),
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], "json"),
     **{".arff": "arff", ".names": "c45", ".tab": "orange"},
+}
+_READERS = {
+    "arff": "table.reading.arff:read_arff",
+    "c45": "table.reading.c45:read_c45",
+    "excel": "table.reading.excel:read_excel",
+    "json": "table.reading.records:read_json",
+    "orange": "table.reading.orange:read_orange",
 }
 _C45_ROWS = (".data", ".test", ".cases")
 _UNREAD = (
@@ -38,7 +46,7 @@ _UNREAD = (
 
 
 def read_raw(path: str, options: ReadOptions, in_batches: bool) -> Iterator[Raw]:
-    """The file's cells, whole or, where the format allows it, in batches. Batches keep every row."""
+    """The file's cells, whole or, where the format allows it, in batches."""
     chosen, decisions = _format_of(path, options)
     if options.sheet is not None and chosen != "excel":
         raise SettingError(f"--sheet applies to workbooks, and {path} is not one.")
@@ -46,38 +54,14 @@ def read_raw(path: str, options: ReadOptions, in_batches: bool) -> Iterator[Raw]
         from clearwood.table.reading.parquet import read_parquet
 
         yield from read_parquet(path, BATCH_CELLS if in_batches else None)
-    elif declared := _read_declared(chosen, path, options):
-        yield declared[0]
-    else:
-        for raw in _read_sheet(chosen, path, options, in_batches):
-            raw = replace(raw, decisions=(*decisions, *raw.decisions))
-            if not in_batches:
-                yield tidy(raw, options)
-            else:
-                yield without_spare_columns(raw) if chosen == "excel" else raw
-
-
-def _read_declared(chosen: str, path: str, options: ReadOptions) -> list[Raw]:
-    """The table, if its format says what the columns are."""
-    from clearwood.table.reading import arff, c45, orange
-
-    if chosen == "json":
-        from clearwood.table.reading.records import read_json
-
-        return [read_json(path, options)]
-    readers = {"arff": arff.read_arff, "c45": c45.read_c45, "orange": orange.read_orange}
-    raw = readers[chosen](path, options) if chosen in readers else None
-    if raw is None and options.file_format == "orange":
+    elif chosen in _READERS and (whole := resolve(_READERS[chosen])(path, options)) is not None:
+        yield without_spare_columns(whole) if whole.is_sheet else whole
+    elif options.file_format == "orange":
         raise DataError(f"{path} lacks Orange's lines of types and flags. Read it with --file-format csv.")
-    return [] if raw is None else [raw]
-
-
-def _read_sheet(chosen: str, path: str, options: ReadOptions, in_batches: bool) -> Iterator[Raw]:
-    if chosen != "excel":
-        return read_delimited(path, options, BATCH_BYTES if in_batches else None)
-    from clearwood.table.reading.excel import read_excel
-
-    return iter([read_excel(path, options)])
+    else:
+        for raw in read_delimited(path, options, BATCH_BYTES if in_batches else None):
+            raw = replace(raw, decisions=(*decisions, *raw.decisions))
+            yield raw if in_batches else without_spare_columns(raw)
 
 
 def _format_of(path: str, options: ReadOptions) -> tuple[str, tuple[Decision, ...]]:

@@ -14,7 +14,8 @@ from clearwood.table.frames import as_table, map_columns
 from clearwood.table.reading.formats import read_raw
 from clearwood.table.reading.options import ReadOptions, checked_options
 from clearwood.table.reading.source import FileSource, Raw
-from clearwood.table.schema import Column, Schema
+from clearwood.table.reading.tidying import without_spare_rows
+from clearwood.table.schema import Column, Schema, name_key
 from clearwood.table.table import Decision, Table, frozen
 
 EXAMPLE = "example:"
@@ -31,6 +32,7 @@ def read(data: Any, *, strict: bool = True, **options: Any) -> Table:
     """
     chosen = checked_options(options)
     (raw,) = _raw_parts(data, chosen, in_batches=False)
+    raw = without_spare_rows(raw, chosen)
     if strict:
         Table.of(_untyped(raw), np.empty((0, len(raw.names))))  # refuses a name that is used twice
     names = Schema(_untyped(raw))
@@ -60,15 +62,19 @@ def read(data: Any, *, strict: bool = True, **options: Any) -> Table:
     )
 
 
-def read_batches(data: Any, **options: Any) -> Iterator[Table]:
+def read_batches(data: Any, target: str | None = None, **options: Any) -> Iterator[Table]:
     """Every row in order, untyped, for a fitted model to read by its own schema.
 
     There is at least one batch. CSV and Parquet come in batches of bounded size, and other formats whole.
+    A file that has the `target` column is tidied as it would be for training. In any other, a row of empty
+    cells may be a record that awaits an answer, so it stays.
     """
     chosen = checked_options(options)
     settled: dict[tuple[str, str], str] = {}
     rows_before = 0
     for raw in _raw_parts(data, chosen, in_batches=True):
+        if target is not None and name_key(target) in map(name_key, raw.names):
+            raw = without_spare_rows(raw, chosen, rows_before)
         source = replace(_source(raw, chosen), rows_before=rows_before, settled=settled)
         gaps, slots = frozen(np.full((len(raw), 1), np.nan)), np.zeros(len(raw.names), np.int64)
         yield Table(

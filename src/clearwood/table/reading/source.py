@@ -26,11 +26,13 @@ class Raw:
     """What a format's reader returns: Arrow arrays, and whatever the file declares about them.
 
     If the format is `typed`, a text column is meant as text; otherwise its cells decide its kind.
+    A sheet, as a workbook or delimited text holds, may have rows that are no records.
     """
 
     names: Sequence[str]
     arrays: Sequence[Any]
     typed: bool = False
+    is_sheet: bool = False
     named: bool = True
     separator: str = ""
     kinds: dict[str, str] = field(default_factory=dict)
@@ -56,7 +58,15 @@ def array_of(values: Sequence[Any]) -> Any:
         if small:
             numbers = np.array(values, np.float64)
             return from_numpy(numbers, np.isnan(numbers))
-    return from_texts(values if types == {str} else [None if v is None else level_text(v) for v in values])
+    return from_texts(values if types == {str} else list(map(_spelled, values)))
+
+
+def _spelled(value: Any) -> str | None:
+    """A true number gets a fourth decimal if it has three, so that its point cannot pass for thousands."""
+    text = None if value is None else level_text(value)
+    return (
+        f"{text}0" if text and isinstance(value, float) and text[-4:-3] == "." and "e" not in text else text
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +90,7 @@ class FileSource:
         array = self.arrays[name]
         if arrow.is_text(array.type) and not self.typed and kind is None:
             return decide(self._texts(name), self._habits)
-        if not arrow.is_text(array.type) or kind is None:
+        if not arrow.is_text(array.type) or (self.typed and kind in (None, "nominal", "identifier")):
             column, cells = arrow.infer(name, arrow.to_array(name, array))
             same_cells = kind in (None, column.kind, "identifier", *_same_cells(column))
             if same_cells and not self._has_marker(column, cells):

@@ -21,12 +21,14 @@ FEWEST_COLUMNS = 3
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
 
 
-def tidy(raw: Raw, options: ReadOptions) -> Raw:
-    raw = without_spare_columns(raw)
-    if options.keep_rows or not len(raw):
+def without_spare_rows(raw: Raw, options: ReadOptions, rows_before: int = 0) -> Raw:
+    """A sheet's records, without empty rows and totals."""
+    if options.keep_rows or not raw.is_sheet or not len(raw):
         return raw
     if len(raw.names) >= FEWEST_COLUMNS and (empty := _empty_rows(raw)).any():
-        raw = _keeping(raw, ~empty, f"Left out rows that have only empty cells: {empty.sum():,}.")
+        more = f" and {empty.sum() - 1:,} more" if empty.sum() > 1 else ""
+        text = f"Left out row {rows_before + empty.argmax() + 1}{more}, with only empty cells."
+        raw = _keeping(raw, ~empty, text)
     if _ends_in_totals(raw, options):
         raw = _keeping(raw, np.arange(len(raw)) < len(raw) - 1, "Left out the last row, which holds totals.")
     return raw
