@@ -34,7 +34,8 @@ def distinct(points: Floats) -> Distinct:
     parallel_map(lambda span: _hash(bits[span], hashes[span]), tasks)
     ranked = np.sort(hashes)
     if (ranked[1:] != ranked[:-1]).all():  # quicker to see than to number the points
-        return Distinct(points, np.arange(len(points)), np.arange(len(points)))
+        numbers = np.arange(len(points))
+        return Distinct(points, numbers, numbers)
     slots = np.zeros(4 << len(points).bit_length(), np.uint32)
     firsts, of_row = np.empty(len(points), np.int64), np.empty(len(points), np.int64)
     firsts = firsts[: _number(points, hashes, slots, firsts, of_row)]

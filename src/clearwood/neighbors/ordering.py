@@ -14,12 +14,12 @@ _ROWS_PER_TASK = LANES * 4**4
 _FEW_COLUMNS = 4
 
 
-def kd_order(points: Floats, n_numbers: int, rows: Indices) -> Indices:
-    """The rows, sorted roughly along their widest column, then each half likewise, down to the leaves.
+def kd_order(points: Floats, n_numbers: int, order: Indices) -> Indices:
+    """Sort these rows in place, roughly along their widest column, then each half likewise, down to the leaves.
 
     A rough sort is enough, since a search trusts only the boxes measured afterwards.
     """
-    order, parts = rows.copy(), 4 if points.shape[1] <= _FEW_COLUMNS else 2
+    parts = 4 if points.shape[1] <= _FEW_COLUMNS else 2
 
     def sort(span: slice, largest: int, smallest: int) -> None:
         own = order[span]
@@ -27,11 +27,11 @@ def kd_order(points: Floats, n_numbers: int, rows: Indices) -> Indices:
         _sort_runs(points, n_numbers, own, largest, smallest, parts, *scratch)
 
     run = LANES
-    while run < len(rows):
+    while run < len(order):
         run *= parts
     while run > LANES and points.shape[1]:
         smallest = run // parts if run > _ROWS_PER_TASK else LANES
-        parallel_map(lambda span: sort(span, run, smallest), spans(len(rows), run))  # noqa: B023
+        parallel_map(lambda span: sort(span, run, smallest), spans(len(order), run))  # noqa: B023
         run = smallest
     return order
 

@@ -14,6 +14,7 @@ from clearwood.neighbors.lanes import (
     differs,
     first_lane,
     greater,
+    if_less,
     lesser,
     load,
     minus,
@@ -159,18 +160,21 @@ def search_tree(tree: Tree, queries: Floats, walk: Walk, distances: Floats, rows
                 continue
             node = walk.nodes[np.uint64(height)]
             visits += 1
-            mask = passing(tree, node, measure_children(tree, node, walk.probe), most, walk)
+            measures = measure_children(tree, node, walk.probe)
+            mask = passing(tree, node, measures, most, walk)
             if node >= tree.n_leaves:
-                height = push(tree, node, mask, walk, height)
-                continue
+                height, mask = push(tree, node, mask, walk, height), 0
             while mask:
-                lane = first_lane(mask)
+                # Nearest first, so that the limit falls before the others are measured.
+                least = splat(smallest(measures))
+                lane = first_lane(at_most(measures, least) & mask or mask)
+                measures = if_less(least, measures, measures, splat(np.inf))
                 row = screen.rows[node * LANES + lane]
                 apart = distance(query, screen.points[row], screen.norm)
                 if is_nearer(apart, row, nearest[0], found[0]):
                     replace_farthest(nearest, found, len(found), apart, row)
                     most = limit(screen, nearest[0], error)
-                mask &= (mask - 1) & at_most(load(walk.lanes, 0), splat(most))
+                mask &= ~(1 << lane) & at_most(load(walk.lanes, 0), splat(most))
         sort_nearest_first(nearest, found)
     return visits
 

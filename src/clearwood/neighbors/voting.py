@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from clearwood.core.arrays import Array, Flags, Floats, Indices
+from clearwood.core.arrays import Array, Codes, Flags, Floats, Indices
 from clearwood.core.kernel import inner, kernel
 from clearwood.core.progress import progress
 from clearwood.core.threads import spans
@@ -53,7 +53,7 @@ class _Ballots(NamedTuple):
     """Point `i` adds `amounts[j]` to score `slots[j]`, for `j` from `starts[i]` up to `starts[i + 1]`."""
 
     starts: Indices
-    slots: Indices
+    slots: Codes
     amounts: Floats
 
 
@@ -155,12 +155,13 @@ class Voters:
         starts = np.arange(len(self.weights) + 1)
         if not self.n_classes:
             amounts = self.pooled.totals(self.row_weights * self.y)
-            return _Ballots(starts, np.zeros(len(amounts), np.int64), amounts)
+            return _Ballots(starts, np.zeros(len(amounts), np.int32), amounts)
         if not self.pooled.has_repeats:
-            return _Ballots(starts, self.y.astype(np.int64), self.weights)
+            return _Ballots(starts, self.y, self.weights)
         pairs, pair_of_row = np.unique(self.pooled.of_row * self.n_classes + self.y, return_inverse=True)
         amounts = np.bincount(pair_of_row, self.row_weights).astype(np.float64, copy=False)
-        return _Ballots(np.searchsorted(pairs, starts * self.n_classes), pairs % self.n_classes, amounts)
+        classes = (pairs % self.n_classes).astype(np.int32)
+        return _Ballots(np.searchsorted(pairs, starts * self.n_classes), classes, amounts)
 
 
 @inner

@@ -81,7 +81,7 @@ class HierarchyModel(ClusterModel):
             curve=None,
             described=None,
             labels=labels,
-            sample=Sample.draw(data, labels, len(roots), np.random.default_rng(0)),
+            sample=Sample.draw(data, labels, np.bincount(labels), np.random.default_rng(0)),
             roots=roots,
         )
 
