@@ -39,7 +39,11 @@ class BayesModel(AdditiveModel):
     def card(self) -> Scorecard:
         present = np.flatnonzero(self.tallies.classes)
         terms = [
-            *(self._table_term(counted, present) for counted in self.tallies.counted),
+            *(
+                self._table_term(counted, present)
+                for counted in self.tallies.counted
+                if len(counted.counts) > 1
+            ),
             *(self._bell(normal, present) for normal in self.tallies.normal),
         ]
         priors = self.tallies.classes[present] / self.tallies.classes.sum()

@@ -1,20 +1,25 @@
 """What naive Bayes knows of its rows. The tallies of a table's parts merge into those of the whole."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
+from typing import Any, TypeVar
 
 import numpy as np
 
 from clearwood.core.arrays import Codes, Floats, Indices
 from clearwood.core.errors import DataError
 from clearwood.core.kernel import kernel
-from clearwood.core.threads import parallel_map, spans
+from clearwood.core.threads import parallel_map, spans, thread_count
 from clearwood.model.base import require, require_array
 from clearwood.model.terms import check_cuts
 from clearwood.table.dataset import Dataset
-from clearwood.table.discretize import interval_slot
-from clearwood.table.moments import Moments
+from clearwood.table.moments import BLOCK_ROWS, Moments
 from clearwood.table.schema import Schema
+from clearwood.table.slots import Slots, find_slots, slot_scratch
+
+T = TypeVar("T")
 
 SPAN_CELLS = 200_000
 
@@ -67,23 +72,13 @@ class Tallies:
     @classmethod
     def of(cls, data: Dataset, cuts: Mapping[int, Floats]) -> "Tallies":
         """Count the categories, and the numbers that have `cuts`. Other numbers get normal sums."""
-        table = data.table
-
-        def tally(columns: slice) -> list[Counts | Normals]:
-            return [
-                _count(data, index, cuts.get(index))
-                if index in cuts or column.is_category
-                else _sum(data, index)
-                for index, column in enumerate(table.schema.columns[columns], columns.start)
-            ]
-
-        groups = parallel_map(tally, spans(len(table.schema), SPAN_CELLS // len(data) + 1))
-        parts = [part for group in groups for part in group]
-        return cls(
-            np.bincount(data.y, data.weights, data.n_classes).astype(np.float64),
-            tuple(part for part in parts if isinstance(part, Counts)),
-            tuple(part for part in parts if isinstance(part, Normals)),
-        )
+        cases: dict[int, Any] = {
+            index: len(c.levels) for index, c in enumerate(data.schema.columns) if c.is_category
+        } | dict(cuts)
+        others = [index for index in range(len(data.schema)) if index not in cases]
+        counted = _in_groups(partial(_count, data, cases), sorted(cases), len(data))
+        normal = _in_groups(lambda columns: [_sum(data, column) for column in columns], others, len(data))
+        return cls(np.bincount(data.y, data.weights, data.n_classes).astype(np.float64), counted, normal)
 
     @property
     def cuts(self) -> dict[int, Floats]:
@@ -134,13 +129,22 @@ class Tallies:
             check_cuts(schema[normal.column], np.unique([normal.low, normal.high]))
 
 
-def _count(data: Dataset, column: int, cuts: Floats | None) -> Counts:
+def _in_groups(tally: Callable[[list[int]], list[T]], columns: list[int], n_rows: int) -> tuple[T, ...]:
+    """Neighbouring columns share a thread, since they share cache lines in a row-ordered table."""
+    size = max(SPAN_CELLS // n_rows, min(len(columns) // thread_count(), 8), 1)
+    groups = parallel_map(tally, (columns[span] for span in spans(len(columns), size)))
+    return tuple(part for group in groups for part in group)
+
+
+def _count(data: Dataset, cases: Mapping[int, Any], columns: list[int]) -> list[Counts]:
     flat, offsets, row_step = data.table.cells
-    n_values = len(data.schema[column].levels) if cuts is None else len(cuts) + 1
-    counts = np.zeros((n_values + 1, data.n_classes))
-    bounds = np.empty(0) if cuts is None else np.append(-np.inf, cuts)
-    _add_counts(flat[offsets[column] :], row_step, bounds, data.y, data.weights, counts)
-    return Counts(column, counts[1:], cuts)
+    slots = Slots.of([cases[column] for column in columns])
+    counts = np.zeros((slots.starts[-1], data.n_classes))
+    _add_counts(flat, offsets[columns], row_step, slots, *slot_scratch(), data.y, data.weights, counts)
+    return [
+        Counts(column, counts[start + 2 : stop], None if isinstance(cases[column], int) else cases[column])
+        for column, (start, stop) in zip(columns, pairwise(slots.starts.tolist()), strict=True)
+    ]
 
 
 def _sum(data: Dataset, column: int) -> Normals:
@@ -158,12 +162,23 @@ def _sum(data: Dataset, column: int) -> Normals:
 
 
 @kernel
-def _add_counts(cells: Floats, step: int, cuts: Floats, y: Codes, weights: Floats, counts: Floats) -> None:
-    """Gaps and new categories go to the first row of `counts`."""
-    for row in range(len(y)):
-        cell = cells[np.uint64(row * step)]
-        slot = interval_slot(cuts, cell) if len(cuts) else int(cell if cell > -1 else -1.0) + 1
-        counts[np.uint64(slot), np.uint64(y[row])] += weights[row]
+def _add_counts(
+    flat: Floats,
+    offsets: Indices,
+    row_step: int,
+    slots: Slots,
+    block: Floats,
+    scratch: Indices,
+    y: Codes,
+    weights: Floats,
+    counts: Floats,
+) -> None:
+    for start in range(0, len(y), BLOCK_ROWS):
+        found, own_y, own_weights = scratch[: len(y) - start], y[start:], weights[start:]
+        for column in range(len(offsets)):
+            find_slots(slots, column, flat[offsets[column] + start * row_step :], row_step, block, found)
+            for row in range(len(found)):
+                counts[np.uint64(found[row]), np.uint64(own_y[row])] += own_weights[row]
 
 
 @kernel

@@ -21,6 +21,8 @@ SCORE_PRECISION = 1e-6
 NUMBER_PRECISION = 1e-9
 # A column this many deviations from 0 is measured from near its mean, or its digits would cancel.
 FAR_FROM_ZERO = 1e4
+# Higher powers of ten are not exact as floats.
+EXACT_DECIMALS = 22
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,12 +67,10 @@ class _Restated:
     def __init__(self, sums: ColumnSums, encoding: Encoding, solution: Solution) -> None:
         self.sums, self.encoding = sums, encoding
         self.slopes, self.base = solution.parameters[:-1], solution.parameters[-1].copy()
-        numbers, self.categories = split_kinds(sums.schema)
-        self.places = {column: place for place, column in enumerate(numbers.tolist())}
-        self.deviations = sums.moments.deviation
-        in_use = np.array([self.places[column] for column in encoding.numbers.tolist()], np.intp)
+        self.numbers, self.categories = split_kinds(sums.schema)
         sizes = np.ones(encoding.width)
-        sizes[: len(in_use)] = self.deviations[in_use] / encoding.scales
+        deviations = sums.moments.deviation[np.isin(self.numbers, encoding.numbers)]
+        sizes[: len(deviations)] = deviations / encoding.scales
         size = (
             float(np.abs(self.slopes * sizes[:, None]).max(initial=0))
             or float(np.abs(self.base).max())
@@ -78,34 +78,51 @@ class _Restated:
         )
         self.precision = SCORE_PRECISION * min(size, 1) if solution.classes else NUMBER_PRECISION * size
 
-    def rounded(self, numbers: Floats, reach: float = 1.0) -> Floats:
+    def rounded(self, numbers: Floats, reach: float | Floats = 1.0) -> Floats:
         """Numbers that will be multiplied by about `reach`."""
-        decimals = math.ceil(math.log10(reach) - math.log10(self.precision))
-        if abs(decimals) <= 22:
-            return np.round(numbers, decimals) + 0.0
-        return np.reshape([round(number, decimals) for number in numbers.ravel().tolist()], numbers.shape)
+        decimals = np.ceil(np.log10(reach) - math.log10(self.precision))
+        if (np.abs(decimals) > EXACT_DECIMALS).any():
+            return np.vectorize(lambda number, kept: round(float(number), int(kept)), [float])(
+                numbers, decimals
+            )
+        factor = 10.0 ** np.abs(decimals)
+        return (
+            np.where(decimals > 0, np.rint(numbers * factor) / factor, np.rint(numbers / factor) * factor)
+            + 0.0
+        )
 
     def number_terms(self) -> Iterator[tuple[Line | Levels, float]]:
+        """Works on every number column at once, with slope 0 for those that the encoding left out."""
         encoding, moments = self.encoding, self.sums.moments
-        n_numbers, nothing = len(encoding.numbers), np.zeros(len(self.base))
-        slopes = self.slopes[:n_numbers] / encoding.scales[:, None]
-        self.base += (encoding.fills - encoding.centres) @ slopes
-        by_column = dict(zip(encoding.numbers.tolist(), slopes, strict=True))
-        flags = dict(zip(encoding.flagged.tolist(), self.slopes[n_numbers:], strict=False))
-        gap_shares = (moments.missing / (moments.known + moments.missing)).tolist()
-        for index in sorted(by_column.keys() | flags.keys()):
-            place, slope, flag = self.places[index], by_column.get(index, nothing), flags.get(index, nothing)
-            mean, deviation, gaps = (
-                float(moments.mean[place]),
-                float(self.deviations[place]),
-                gap_shares[place],
-            )
-            column = self.sums.schema[index]
-            restate = self._ranks if column.is_category else self._line
-            spread = (
-                math.hypot(*(slope * deviation).tolist(), *(flag * gaps**0.5).tolist()) * (1 - gaps) ** 0.5
-            )
-            yield restate(index, column, slope, flag, mean, deviation), spread
+        slopes, flags = np.zeros((2, len(self.numbers), len(self.base)))
+        sloped, flagged = np.isin(self.numbers, encoding.numbers), np.isin(self.numbers, encoding.flagged)
+        slopes[sloped] = self.slopes[: len(encoding.numbers)] / encoding.scales[:, None]
+        flags[flagged] = self.slopes[len(encoding.numbers) : encoding.n_numeric]
+        self.base += (encoding.fills - encoding.centres) @ slopes[sloped]
+        means, deviations = moments.mean, moments.deviation
+        gap_shares = (moments.missing / (moments.known + moments.missing))[:, None]
+        variances = (1 - gap_shares) * ((slopes * deviations[:, None]) ** 2 + gap_shares * flags**2)
+        spreads = np.sqrt(variances.sum(axis=1)).tolist()
+
+        columns = [self.sums.schema.columns[index] for index in self.numbers.tolist()]
+        origins, units = np.reshape(
+            list(map(_measure, columns, means.tolist(), deviations.tolist())), (-1, 2)
+        ).T
+        slopes = self.rounded(slopes * units[:, None], np.where(sloped, deviations / units, 1)[:, None])
+        at_means = slopes * ((means - origins) / units)[:, None]
+        self.base -= at_means.sum(axis=0)
+        gaps = self.rounded(at_means + flags)
+        for place in np.flatnonzero(sloped | flagged).tolist():
+            index, mean = int(self.numbers[place]), float(means[place])
+            if columns[place].is_category:
+                codes = np.arange(len(columns[place].levels))
+                points = self.rounded(np.outer(codes - mean, slopes[place]))
+                yield Levels(index, codes, points, gaps[place]), spreads[place]
+            else:
+                line = Line(
+                    index, slopes[place], gaps[place], mean, float(origins[place]), float(units[place])
+                )
+                yield line, spreads[place]
 
     def category_terms(self) -> Iterator[tuple[Levels, float]]:
         encoding = self.encoding
@@ -123,22 +140,14 @@ class _Restated:
             spread = math.sqrt((weights @ points**2).sum() / weights.sum())
             yield Levels(column, codes, points[codes], points[-1]), spread
 
-    def _line(
-        self, index: int, column: Column, slope: Floats, flag: Floats, mean: float, deviation: float
-    ) -> Line:
-        origin, unit = 0.0, 1.0
-        if column.kind == "date":
-            unit = SECONDS_PER_DAY if deviation > SECONDS_PER_DAY or not deviation else 1.0
-            origin = math.floor(mean / unit) * unit
-        elif abs(mean) > FAR_FROM_ZERO * deviation > 0:
-            origin = round(mean, -1 - math.floor(math.log10(deviation)))
-        slope = self.rounded(slope * unit, deviation / unit or 1.0)
-        at_mean = slope * ((mean - origin) / unit)
-        self.base -= at_mean
-        return Line(index, slope, self.rounded(at_mean + flag), mean, origin, unit)
 
-    def _ranks(
-        self, index: int, column: Column, slope: Floats, flag: Floats, mean: float, _: float
-    ) -> Levels:
-        codes = np.arange(len(column.levels))
-        return Levels(index, codes, self.rounded(np.outer(codes - mean, slope)), self.rounded(flag))
+def _measure(column: Column, mean: float, deviation: float) -> tuple[float, float]:
+    """The origin and the unit that a column's slope refers to."""
+    if column.is_category:
+        return mean, 1.0
+    if column.kind == "date":
+        unit = 1.0 if 0 < deviation < SECONDS_PER_DAY else SECONDS_PER_DAY
+        return math.floor(mean / unit) * unit, unit
+    if abs(mean) > FAR_FROM_ZERO * deviation > 0:
+        return round(mean, -1 - math.floor(math.log10(deviation))), 1.0
+    return 0.0, 1.0

@@ -9,7 +9,7 @@ import numpy as np
 from clearwood.core.arrays import Floats
 from clearwood.core.errors import SettingError
 from clearwood.core.settings import setting
-from clearwood.core.threads import parallel_map, spans
+from clearwood.core.threads import parallel_map
 from clearwood.model.base import Model, require
 from clearwood.model.learner import Learner
 from clearwood.model.terms import check_cuts, interval_conditions
@@ -25,13 +25,13 @@ from clearwood.table.discretize import (
 )
 from clearwood.table.entropy_cuts import EntropySearch, Trials
 from clearwood.table.frames import PARALLEL_ROWS, as_table
+from clearwood.table.moments import Moments
 from clearwood.table.schema import Column
 from clearwood.table.table import Table
 
 Strategy = Literal["entropy", "quantile", "uniform"]
 
 MAX_BINS = 100_000
-SPAN_CELLS = 40_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,14 +68,7 @@ class IntervalModel(Model):
         )
 
     def scores(self, table: Table) -> Floats:
-        numbers = np.empty((len(table), len(self.columns)), order="F")
-
-        def place(columns: slice) -> None:
-            for index, part in enumerate(self.columns[columns], columns.start):
-                number_intervals(table.values(part.column), part.cuts, numbers[:, index])
-
-        parallel_map(place, spans(len(self.columns), SPAN_CELLS // (len(table) + 1) + 1))
-        return numbers
+        return number_intervals(table, list(self.used), [part.cuts for part in self.columns])
 
     def describe(self) -> str:
         lines = []
@@ -132,9 +125,9 @@ class Discretization(Learner):
     def learn(self, data: Dataset, working: Working | None) -> IntervalModel:
         automatic: Strategy = "entropy" if _has_classes(data) else "quantile"
         cuts = learn_cuts(data, automatic if self.strategy == "auto" else self.strategy, self.n_bins, working)
-        cells = data.table.matrix()
-        lows, highs = (np.nan_to_num(end.reduce(cells)).tolist() for end in (np.fmin, np.fmax))
-        columns = tuple(Cuts(column, own, lows[column], highs[column]) for column, own in cuts.items())
+        moments = Moments.of(data.table, np.array(list(cuts), np.int64), data.weights)
+        lows, highs = (np.where(moments.known > 0, end, 0).tolist() for end in (moments.low, moments.high))
+        columns = tuple(map(Cuts, cuts, cuts.values(), lows, highs))
         return IntervalModel(signature=replace(data.signature, target=None), columns=columns)
 
 

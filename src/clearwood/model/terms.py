@@ -73,6 +73,11 @@ class Intervals:
     points: Floats
     gap: Floats
 
+    @property
+    def by_slot(self) -> Floats:
+        """The points in the order of `Slots`."""
+        return np.concatenate([self.gap[None], self.gap[None], self.points])
+
     def at(self, cells: Floats, outputs: Array) -> Floats:
         points = self.points[np.searchsorted(self.cuts, cells), outputs]
         return np.where(np.isnan(cells), self.gap[outputs], points)
@@ -96,15 +101,15 @@ class Levels:
     gap: Floats
 
     @cached_property
-    def by_code(self) -> Floats:
-        """The points of a gap, of a level that is not listed, and then of each code up to the last listed."""
+    def by_slot(self) -> Floats:
+        """The points in the order of `Slots`, up to the last code that is listed."""
         rows = np.zeros((self.codes.max(initial=-1) + 3, len(self.gap)))
         rows[0], rows[self.codes + 2] = self.gap, self.points
         return rows
 
     def at(self, cells: Floats, outputs: Array) -> Floats:
         slots = np.fmax(cells + 2, 0).astype(np.intp)
-        return self.by_code[np.where(slots < len(self.by_code), slots, 1), outputs]
+        return self.by_slot[np.where(slots < len(self.by_slot), slots, 1), outputs]
 
     def conditions(self) -> list[Condition]:
         """The test for each row of `points`."""

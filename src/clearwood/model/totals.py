@@ -1,7 +1,6 @@
 """Adding up the terms of an additive model, in blocks of rows that stay in the cache."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,20 +10,11 @@ from clearwood.core.errors import DataError
 from clearwood.core.kernel import inner, kernel
 from clearwood.core.threads import parallel_map, spans
 from clearwood.model.terms import Bell, Intervals, Levels, Line
-from clearwood.table.discretize import interval_slot
+from clearwood.table.moments import BLOCK_ROWS
+from clearwood.table.slots import Slots, find_slots, slot_scratch
 from clearwood.table.table import Table
 
 SPAN_CELLS = 131_072
-BLOCK_ROWS = 256
-
-
-class _Lookups(NamedTuple):
-    """Term `t` owns `points[rows[t]:rows[t + 1]]`, its gap's first, and likewise `cuts` by `cut_starts`."""
-
-    points: Floats
-    rows: Indices
-    cuts: Floats
-    cut_starts: Indices
 
 
 class Adder:
@@ -45,7 +35,8 @@ class Adder:
         self.bell_columns = np.array([bell.column for bell in bells], np.int64)
         self.bells = np.array([[bell.heights, bell.means, 1 / bell.deviations, bell.gap] for bell in bells])
         self.table_columns = np.array([table.column for table in tables], np.int64)
-        self.lookups = _lookups(tables, len(base))
+        self.slots = Slots.of([len(t.by_slot) - 2 if isinstance(t, Levels) else t.cuts for t in tables])
+        self.points = np.concatenate([np.empty((0, len(base))), *(table.by_slot for table in tables)])
         self.span_rows = max(SPAN_CELLS // (len(lines) + len(bells) + len(tables) + len(base)), BLOCK_ROWS)
 
     def totals(self, table: Table) -> Floats:
@@ -72,7 +63,8 @@ class Adder:
             if len(self.bell_columns):
                 _add_bells(flat, offsets[self.bell_columns], row_step, self.bells, totals)
             if len(self.table_columns):
-                _add_lookups(flat, offsets[self.table_columns], row_step, *self.lookups, totals)
+                own = offsets[self.table_columns]
+                _add_lookups(flat, own, row_step, self.slots, *slot_scratch(), self.points, totals)
         if not np.isfinite(totals).all():
             table.require_finite([*self.line_columns, *self.bell_columns])
             refuse_overflow(totals, rows.start)
@@ -83,18 +75,6 @@ def refuse_overflow(totals: Floats, first_row: int) -> None:
         raise DataError(
             f"Row {first_row + row + 1} holds a number too large for this model. Check its units."
         )
-
-
-def _lookups(tables: Sequence[Intervals | Levels], n_outputs: int) -> _Lookups:
-    points = [t.by_code if isinstance(t, Levels) else np.vstack([t.gap, t.points]) for t in tables]
-    # A leading cut keeps the list of an interval term from being empty, which marks a category.
-    cuts = [np.empty(0) if isinstance(t, Levels) else np.append(-np.inf, t.cuts) for t in tables]
-    return _Lookups(
-        np.concatenate([np.empty((0, n_outputs)), *points]),
-        np.cumsum([0, *map(len, points)]),
-        np.concatenate([np.empty(0), *cuts]),
-        np.cumsum([0, *map(len, cuts)]),
-    )
 
 
 @inner(inline=True)
@@ -141,25 +121,15 @@ def _add_lookups(
     flat: Floats,
     offsets: Indices,
     row_step: int,
+    slots: Slots,
+    block: Floats,
+    scratch: Indices,
     points: Floats,
-    rows: Indices,
-    cuts: Floats,
-    cut_starts: Indices,
     totals: Floats,
 ) -> None:
     for start in range(0, len(totals), BLOCK_ROWS):
-        block = totals[start : start + BLOCK_ROWS]
+        own, found = totals[start:], scratch[: len(totals) - start]
         for term in range(len(offsets)):
-            cells = flat[offsets[term] + start * row_step :]
-            own_points, own_cuts = (
-                points[rows[term] : rows[term + 1]],
-                cuts[cut_starts[term] : cut_starts[term + 1]],
-            )
-            for row in range(len(block)):
-                cell = cells[np.uint64(row * row_step)]
-                if len(own_cuts):
-                    slot = interval_slot(own_cuts, cell)
-                else:
-                    slot = int(cell if cell > -2 else -2.0) + 2
-                    slot = slot if slot < len(own_points) else 1
-                _add_row(block, row, own_points, slot)
+            find_slots(slots, term, flat[offsets[term] + start * row_step :], row_step, block, found)
+            for row in range(len(found)):
+                _add_row(own, row, points, found[row])

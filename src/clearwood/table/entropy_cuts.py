@@ -1,15 +1,22 @@
-"""Intervals that separate classes: least entropy, with Fayyad and Irani's description-length stop."""
+"""Intervals that separate classes: least entropy, with Fayyad and Irani's description-length stop.
+
+"Bits" here are rows times their entropy. They are concave in the class counts below a cut, so the corners
+of a block of rows bound all its cuts, and most blocks need not be scanned.
+"""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from clearwood.core.arrays import Codes, Floats
+from clearwood.core.arrays import Codes, Floats, Indices
 from clearwood.core.kernel import inner, kernel
-from clearwood.table.discretize import cuts_between, sort_column
+from clearwood.table.class_order import ClassOrder, Sorted
+from clearwood.table.discretize import cuts_between
 from clearwood.table.schema import Column
 
+FEWEST_BLOCK_ROWS = 16
+SAMPLED_CUTS = 100
 MAX_TABULATED = 4_000_000
 # Entropies closer than this many bits per row are a tie, which the lower cut wins.
 TIE = 1e-11
@@ -27,104 +34,197 @@ class Trials(NamedTuple):
 
     def cuts(self, column: Column) -> Floats:
         kept = self.gain > self.needed
-        return np.sort(cuts_between(column, self.low[kept], self.high[kept]))
+        return np.sort(cuts_between(column, self.low[kept], self.high[kept])) if kept.any() else np.empty(0)
+
+
+class _Scratch(NamedTuple):
+    """`reached[b]` holds the class counts before block `b`, `table` n log n for small whole n (or nothing).
+
+    The rest are per class: the counts before an interval, within it, and below a cut, and each one's term.
+    """
+
+    reached: Floats
+    block_rows: int
+    table: Floats
+    before: Floats
+    within: Floats
+    below: Floats
+    terms: Floats
 
 
 class EntropySearch:
     """Finds the cuts of any column of one set of rows."""
 
     def __init__(self, y: Codes, weights: Floats, n_classes: int) -> None:
-        self.y, self.weights, self.n_classes = y, weights, n_classes
-        total = weights.sum()
-        whole = total <= MAX_TABULATED and (weights == np.floor(weights)).all()
-        counts = np.arange(total + 1 if whole else 0)
-        self.n_log_n = counts * np.log2(np.maximum(counts, 1))
+        self.order, self.n_classes = ClassOrder(y, weights, n_classes), n_classes
+        self.block_rows = max(FEWEST_BLOCK_ROWS, 4 * n_classes)
+        counts = np.arange(
+            min(weights.sum() + 1, MAX_TABULATED) if (weights == np.floor(weights)).all() else 0.0
+        )
+        self.table = counts * np.log2(np.maximum(counts, 1))
 
     def trials(self, cells: Floats) -> Trials:
-        values, y, weights = sort_column(cells, self.y, self.weights, self.n_classes)
-        pending = np.empty((len(values) + 1, 2), np.int64)
-        found = np.empty((len(values), len(Trials._fields)))
-        sides = np.empty((4, self.n_classes))
-        n_found = _search(values, y, weights, self.n_log_n, sides, pending, found)
+        rows = self.order.sort(cells)
+        reached = np.zeros((len(rows.y) // self.block_rows + 2, self.n_classes))
+        pending = np.empty((len(rows.y) + 1, 2), np.int64)
+        found = np.empty((len(rows.y), len(Trials._fields)))
+        per_class = np.empty((4, self.n_classes))
+        n_found = _search(*rows, reached, self.block_rows, self.table, per_class, pending, found)
         return Trials(*found[:n_found].T.copy())
 
 
 @inner(inline=True)
 def _n_log_n(count: float, table: Floats) -> float:
-    if len(table):
+    if 0 <= count < len(table):
         return table[np.uint64(int(count))]
     return count * math.log2(count) if count > 0 else 0.0
 
 
 @inner
 def _bits(counts: Floats, table: Floats) -> tuple[float, float, int]:
-    """The weight of some rows, that times their entropy, and how many classes they have."""
+    """The weight of some rows, their bits, and how many classes they have."""
     total, bits, n_present = 0.0, 0.0, 0
-    for count in counts:
-        total += count
-        bits -= _n_log_n(count, table)
-        n_present += count > 0
+    for label in range(len(counts)):
+        total += counts[label]
+        bits -= _n_log_n(counts[label], table)
+        n_present += counts[label] > 0
     return total, bits + _n_log_n(total, table), n_present
 
 
-@inner
-def _tally(y: Codes, weights: Floats, counts: Floats) -> None:
+@inner(inline=True)
+def _tally_block(rows: Sorted, work: _Scratch, block: int) -> None:
+    counts = work.reached[block + 1]
     for label in range(len(counts)):
-        counts[label] = 0
-    for row in range(len(y)):
-        counts[np.uint64(y[row])] += weights[row]
+        counts[label] = work.reached[block, label]
+    for row in range(block * work.block_rows, min((block + 1) * work.block_rows, len(rows.y))):
+        counts[np.uint64(rows.y[np.uint64(row)])] += rows.weights[np.uint64(row)]
 
 
 @inner
-def _best_cut(values: Floats, y: Codes, weights: Floats, table: Floats, sides: Floats, total: float) -> int:
-    """How many rows lie below the cut of least entropy, or 0 if there is no cut. `sides[0]` is the tally."""
-    counts, left, terms = sides[0], sides[1], sides[3]
+def _tally(rows: Sorted, work: _Scratch, stop: int, counts: Floats) -> None:
+    """The class counts of the rows before `stop`."""
+    block = stop // work.block_rows
     for label in range(len(counts)):
-        left[label], terms[label] = 0, _n_log_n(counts[label], table)
-    best, least, moved, change = 0, np.inf, 0.0, 0.0
-    for row in range(len(values) - 1):
-        label = np.uint64(y[row])
-        left[label] += weights[row]
-        moved += weights[row]
-        term = _n_log_n(left[label], table) + _n_log_n(counts[label] - left[label], table)
-        change += terms[label] - term
-        terms[label] = term
-        bits = _n_log_n(moved, table) + _n_log_n(total - moved, table) + change
-        if (bits < least) & (values[row] < values[row + 1]):
-            best, least = row + 1, bits - TIE * total
+        counts[label] = work.reached[block, label]
+    for row in range(block * work.block_rows, stop):
+        counts[np.uint64(rows.y[row])] += rows.weights[row]
+
+
+@inner
+def _tally_interval(rows: Sorted, work: _Scratch, start: int, stop: int) -> None:
+    _tally(rows, work, start, work.before)
+    _tally(rows, work, stop, work.within)
+    for label in range(len(work.within)):
+        work.within[label] -= work.before[label]
+
+
+@inner(inline=True)
+def _stand(work: _Scratch, block: int) -> tuple[float, float]:
+    """Cut at the start of a block, or of the interval if later. Give the weight below and the terms' sum."""
+    moved = terms = 0.0
+    for label in range(len(work.below)):
+        below = work.below[label] = max(work.reached[block, label] - work.before[label], 0.0)
+        work.terms[label] = _n_log_n(below, work.table) + _n_log_n(work.within[label] - below, work.table)
+        moved += below
+        terms += work.terms[label]
+    return moved, terms
+
+
+@inner(inline=True)
+def _least_ahead(work: _Scratch, block: int, end: int, total: float, moved: float, terms: float) -> float:
+    """The fewest bits at the start of a run of blocks, or if all its rows were of any one of its classes."""
+    table, size = work.table, 0.0
+    for label in range(len(work.below)):
+        size += work.reached[end, label] - work.reached[block, label]
+    if size > total - moved:
+        return -np.inf
+    least = _n_log_n(moved, table) + _n_log_n(total - moved, table) - terms
+    sides = _n_log_n(moved + size, table) + _n_log_n(total - moved - size, table)
+    for label in range(len(work.below)):
+        if work.reached[end, label] > work.reached[block, label]:
+            below = work.below[label] + size
+            if below > work.within[label]:
+                return -np.inf
+            term = _n_log_n(below, table) + _n_log_n(work.within[label] - below, table)
+            least = min(least, sides - terms + work.terms[label] - term)
+    return least
+
+
+@inner
+def _least_sampled(rows: Sorted, work: _Scratch, start: int, stop: int, total: float) -> float:
+    """The fewest bits among some evenly spread cuts, which gives the search a mark to beat."""
+    size, least = work.block_rows, np.inf
+    for block in range(start // size + 1, (stop - 1) // size + 1, (stop - start) // (size * SAMPLED_CUTS) + 4):
+        if rows.values[block * size - 1] < rows.values[block * size]:
+            moved, terms = _stand(work, block)
+            least = min(least, _n_log_n(moved, work.table) + _n_log_n(total - moved, work.table) - terms)
+    return least + TIE * total
+
+
+@inner
+def _best_cut(rows: Sorted, work: _Scratch, start: int, stop: int, total: float) -> int:
+    """The first row above the cut of least entropy, or `start` if there is no cut."""
+    values, table, size = rows.values, work.table, work.block_rows
+    best, least = start, _least_sampled(rows, work, start, stop, total)
+    block, n_blocks, leap = start // size, (stop - 1) // size + 1, 1
+    while block < n_blocks:
+        moved, terms = _stand(work, block)
+        leap = min(2 * leap, n_blocks - block)
+        while leap and not _least_ahead(work, block, block + leap, total, moved, terms) > least:
+            leap >>= 1
+        for row in range(max(block * size, start), min(block * size + size, stop - 1) if not leap else 0):
+            label = np.uint64(rows.y[row])
+            below = work.below[label] = work.below[label] + rows.weights[row]
+            term = _n_log_n(below, table) + _n_log_n(work.within[label] - below, table)
+            moved, terms = moved + rows.weights[row], terms + term - work.terms[label]
+            work.terms[label] = term
+            bits = _n_log_n(moved, table) + _n_log_n(total - moved, table) - terms
+            if (bits < least) & (values[row] < values[row + 1]):
+                best, least = row + 1, bits - TIE * total
+        leap = max(leap, 1)
+        block += leap
     return best
 
 
 @kernel
 def _search(
-    values: Floats, y: Codes, weights: Floats, table: Floats, sides: Floats, pending: Codes, found: Floats
+    values: Floats,
+    y: Codes,
+    weights: Floats,
+    reached: Floats,
+    block_rows: int,
+    table: Floats,
+    per_class: Floats,
+    pending: Indices,
+    found: Floats,
 ) -> int:
+    rows = Sorted(values, y, weights)
+    work = _Scratch(reached, block_rows, table, per_class[0], per_class[1], per_class[2], per_class[3])
+    for block in range(len(reached) - 1):
+        _tally_block(rows, work, block)
     pending[0, 0], pending[0, 1] = 0, len(values)
     n_pending, n_found = 1, 0
     while n_pending:
         n_pending -= 1
         start, stop = pending[n_pending, 0], pending[n_pending, 1]
-        _tally(y[start:stop], weights[start:stop], sides[0])
-        total, bits, n_classes = _bits(sides[0], table)
-        if n_classes < 2:
-            continue
-        cut = start + _best_cut(values[start:stop], y[start:stop], weights[start:stop], table, sides, total)
+        _tally_interval(rows, work, start, stop)
+        total, bits, n_classes = _bits(work.within, table)
+        cut = _best_cut(rows, work, start, stop, total) if n_classes > 1 else start
         if cut == start:
             continue
-        _tally(y[start:cut], weights[start:cut], sides[1])
-        _tally(y[cut:stop], weights[cut:stop], sides[2])
-        low_total, low_bits, low_classes = _bits(sides[1], table)
-        high_total, high_bits, high_classes = _bits(sides[2], table)
         # log2(3^k - 2), in a form that many classes cannot overflow.
         cost = n_classes * math.log2(3.0) + math.log2(1 - 2 * math.exp(-n_classes * math.log(3.0)))
-        cost += low_classes * low_bits / low_total + high_classes * high_bits / high_total
         cost += math.log2(max(total - 1, 1.0)) - n_classes * bits / total
+        gain = bits
+        for side in range(2):
+            low, high = (start, cut) if side else (cut, stop)
+            _tally_interval(rows, work, low, high)
+            side_total, side_bits, side_classes = _bits(work.within, table)
+            gain, cost = gain - side_bits, cost + side_classes * side_bits / side_total
+            pending[n_pending + side, 0], pending[n_pending + side, 1] = low, high
         trial = found[n_found]
-        trial[0], trial[1], trial[2], trial[3] = values[cut - 1], values[cut], total, bits / total
-        trial[4], trial[5] = (bits - low_bits - high_bits) / total, cost / total
+        trial[0], trial[1], trial[2] = values[cut - 1], values[cut], total
+        trial[3], trial[4], trial[5] = bits / total, gain / total, cost / total
         n_found += 1
-        if trial[4] > trial[5]:
-            pending[n_pending, 0], pending[n_pending, 1] = cut, stop
-            pending[n_pending + 1, 0], pending[n_pending + 1, 1] = start, cut
-            n_pending += 2
+        n_pending += 2 * (trial[4] > trial[5])
     return n_found
