@@ -110,6 +110,12 @@ def test_gap_markers_among_numbers_held_as_text(run):
     )
 
 
+@pytest.mark.parametrize("values", [[0, -999], [0.0, -999.0], ["0", "-999.0"]])
+def test_a_number_that_marks_a_gap(run, values):
+    tree = respelled(exact_tree({"x": [0.0, 5.0, None] * 3}, list("abc") * 3), {"-999": None})
+    assert list(assert_agrees(run, tree, pa.table({"x": values}))["prediction"]) == list("ac")
+
+
 @pytest.mark.parametrize(
     ("trained", "given"),
     [

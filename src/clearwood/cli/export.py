@@ -73,7 +73,7 @@ def _checked(model: Model, format: str, options: argparse.Namespace) -> "Agreeme
     if agreement.differing:
         raise ClearwoodError(
             f"{agreement} Nothing was written. An export knows only the spellings met in training, "
-            "so look for a category with other spaces or capitals."
+            "so look for a category with other spaces or capitals, or a new marker for gaps."
         )
     stand_in = [f"{dialect} is not at hand, so the same query was checked in its {engine} form."]
     print_notes([*stand_in * (format == "sql" and engine != dialect), str(agreement)])

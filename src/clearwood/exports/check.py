@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from clearwood.core.arrays import Array, Flags
+from clearwood.core.arrays import Array, Flags, Floats
 from clearwood.core.errors import ClearwoodError
 from clearwood.exports.dialects import LINE_BREAK, quoted_name
 from clearwood.exports.program import probability_names
@@ -91,7 +91,7 @@ def _source_columns(model: Model, table: Table, conformed: Table) -> Any:
     for column, place in zip(wanted, places, strict=True):
         if column.is_category and table.source is not None:
             raw = table.source.raw(table.names[place])
-            arrays[column.name] = raw.cast(raw.type.value_type) if pa.types.is_dictionary(raw.type) else raw
+            arrays[column.name] = _as_loaded(raw, conformed.values(column.name))
         else:
             values = (
                 table[table.names[place]]
@@ -100,6 +100,17 @@ def _source_columns(model: Model, table: Table, conformed: Table) -> Any:
             )
             arrays[column.name] = pa.array(values, from_pandas=True)
     return pa.table(arrays or {"unused": pa.nulls(len(table))})
+
+
+def _as_loaded(raw: Any, cells: Floats) -> Any:
+    """A category as a database would load it from the file: an empty cell becomes NULL."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    raw = raw.cast(raw.type.value_type) if pa.types.is_dictionary(raw.type) else raw
+    if not (pa.types.is_string(raw.type) or pa.types.is_large_string(raw.type)):
+        return raw
+    return pc.if_else(pc.and_(pc.equal(raw, ""), pa.array(np.isnan(cells))), None, raw)
 
 
 def _run_sqlite(model: Model, source: Any) -> Columns:

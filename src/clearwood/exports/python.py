@@ -100,7 +100,7 @@ class _Printer:
         else:
             readers = [runtime._seconds if column.kind == "date" else runtime._number]
             self.imports |= {"nan", *(_IMPORTS["datetime"] if column.kind == "date" else ())}
-            extra = [repr(tuple(column.spellings))] if column.spellings else []
+            extra = [repr((*column.spellings, *column.gap_numbers))] if column.spellings else []
         self.readers |= dict.fromkeys([runtime._is_missing, *readers])
         return f"{readers[0].__name__}({', '.join([f'row[{column.name!r}]', *extra])})"
 

@@ -12,13 +12,13 @@ def _is_missing(value: Any) -> bool:
     return value is None or type(value).__name__ == "NAType" or bool(value != value)
 
 
-def _number(value: Any, gap_markers: tuple[str, ...] = ()) -> float:
+def _number(value: Any, gap_markers: tuple[Any, ...] = ()) -> float:
     """A number, or NaN for a gap."""
-    if type(value) is float:
-        return value
-    if _is_missing(value) or (isinstance(value, str) and value in ("", *gap_markers)):
-        return nan
-    return float(value.total_seconds() if hasattr(value, "total_seconds") else value)
+    if type(value) is not float:
+        if _is_missing(value) or (isinstance(value, str) and value in ("", *gap_markers)):
+            return nan
+        value = float(value.total_seconds() if hasattr(value, "total_seconds") else value)
+    return nan if value in gap_markers else value
 
 
 def _seconds(value: Any, gap_markers: tuple[str, ...] = ()) -> float:
