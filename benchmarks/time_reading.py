@@ -52,6 +52,12 @@ def time_csv() -> None:
     race_reading("CSV, 1,000,000 × 10 mixed", as_csv(mixed(N_ROWS)))
 
 
+def time_long_numbers() -> None:
+    frame = mixed(N_ROWS)
+    frame[list(frame.columns[:6])] = np.random.default_rng(3).normal(size=(N_ROWS, 6))
+    race_reading("CSV, 1,000,000 × 10 with numbers at full precision", as_csv(frame))
+
+
 def time_other_spellings() -> None:
     frame = mixed(N_ROWS)
     race_reading("the same with quoted text", as_csv(frame, "needed"))

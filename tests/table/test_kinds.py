@@ -90,6 +90,13 @@ def test_the_last_of_many_rows_counts(read):
         read(rows + "oops,a\n")
 
 
+def test_many_levels_are_read_as_few_are(read):
+    cells = [f"town {number % 150}" for number in range(600, 0, -1)] + [""]
+    tidy, untidy = read(column(cells)), read(column([*cells, "TOWN 1"]))
+    assert tidy.schema["x"].levels == untidy.schema["x"].levels == tuple(sorted(set(cells[:-1])))
+    assert tidy["x"].tolist() == untidy["x"].tolist()[:-1] == [cell or None for cell in cells]
+
+
 def test_few_numbers_with_a_word_are_categories_and_say_so(read):
     assert any("'many'" in d.text and d.notable for d in read(column(["1", "2", "3", "many"])).decisions)
 

@@ -76,7 +76,7 @@ def read_names(path: str, options: ReadOptions) -> Names:
             _declare(names, " ".join(name.split()).translate(_UNPARK), definition, f"Line {line} of {path}")
     _declare_target(names, entries[0][1], formulas, path)
     if formulas:
-        text = f"Formulas (:=) are not supported, so these attributes are left out: {quoted(formulas)}."
+        text = f"Formulas (:=) are not supported, so these attributes are left out: {quoted(formulas, 50)}."
         names.decisions.append(Decision(None, text))
     return names
 

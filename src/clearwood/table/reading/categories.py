@@ -6,10 +6,19 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+import pyarrow.compute as pc
 
 from clearwood.core.errors import DataError
-from clearwood.table.buffers import from_numpy
-from clearwood.table.reading.texts import CATEGORY_GAPS, TextColumn, Typed, among, gap_decisions, quoted
+from clearwood.table.buffers import from_numpy, text_bytes, to_numpy
+from clearwood.table.reading.texts import (
+    CATEGORY_GAPS,
+    TextColumn,
+    Typed,
+    among,
+    gap_decisions,
+    matches,
+    quoted,
+)
 from clearwood.table.schema import UNSEEN, Column, Kind, Level, level_text
 from clearwood.table.table import Decision
 
@@ -18,11 +27,30 @@ _CODE = re.compile("[A-Z][A-Z0-9]{1,4}")
 _DOUBTFUL_VALUES = ("NA", "None", "null")
 # Full-width letters and no-break spaces, which look like the plain ones.
 _PLAIN_FORMS = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | {0xA0: 0x20}
+_MANY_LEVELS = 100
 _TRUTH = {"false": False, "true": True}
+
+
+def _read_tidy(column: TextColumn) -> Typed | None:
+    """The fast path for many levels, of which none is a gap marker, a number or another's spelling."""
+    texts = column.texts
+    if len(texts) < _MANY_LEVELS or column.options.missing or not texts.equals(column.written):
+        return None
+    if text_bytes(texts)[1].max() > 127 or len(pc.ascii_lower(texts).unique()) < len(texts):
+        return None
+    if among(texts, CATEGORY_GAPS.union(_DOUBTFUL_VALUES)).any() or not matches(texts, "[A-Za-z]").any():
+        return None
+    order = to_numpy(pc.array_sort_indices(texts), np.int64)[int(among(texts, [""]).any()) :]
+    codes = np.full(len(texts), np.nan)
+    codes[order] = np.arange(len(order))
+    levels = tuple(texts.take(from_numpy(order)).to_pylist())
+    return Typed(Column(column.name, "nominal", levels), column.spread(codes))
 
 
 def read_categories(column: TextColumn, kind: Kind = "nominal", order: Sequence[str] = ()) -> Typed:
     """Levels are in the given order, or else sorted. Each is spelled in its commonest way."""
+    if kind == "nominal" and (tidy := _read_tidy(column)):
+        return tidy
     written, texts = column.written.to_pylist(), column.texts.to_pylist()
     markers = _markers(column, texts) - set(order)
     level_of = _merge(column, texts, markers, order)

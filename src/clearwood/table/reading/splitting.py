@@ -14,7 +14,7 @@ from clearwood.core.threads import thread_count
 from clearwood.table.buffers import text_bytes
 from clearwood.table.reading.texts import matches
 
-_ARROW_BLOCK = 2**21
+_ARROW_BLOCK = 2**22
 _QUOTED = rb'"[^"]*(?:""[^"]*)*"'
 
 csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))

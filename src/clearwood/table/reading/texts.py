@@ -110,10 +110,10 @@ def as_floats(texts: Any, wanted: Flags) -> Floats:
     return values
 
 
-def quoted(values: list[str]) -> str:
+def quoted(values: list[str], most: int = SHOWN_VALUES) -> str:
     """The first few values, for a message."""
     cut = [value if len(value) <= _LONGEST_SHOWN else value[:_LONGEST_SHOWN] + "..." for value in values]
-    return ", ".join(map(repr, cut[:SHOWN_VALUES])) + (", ..." if len(values) > SHOWN_VALUES else "")
+    return ", ".join(map(repr, cut[:most])) + (" and more" if len(values) > most else "")
 
 
 def gap_decisions(name: str, markers: list[str], notable: bool = True) -> tuple[Decision, ...]:
