@@ -20,6 +20,7 @@ LEARNERS: dict[str, Learners] = {
     "id3": Learners("trees.classic.presets:ID3"),
     "c45": Learners("trees.classic.presets:C45"),
     "cart": Learners("trees.classic.presets:ClassificationCART", "trees.classic.presets:RegressionCART"),
+    "model-tree": Learners(regression="trees.linear_leaves.learner:ModelTree"),
     # rules and ensembles
     "adaboost": Learners("ensembles.boosting:AdaBoost"),
     "bagging": Learners("ensembles.bagging:ClassificationBagging", "ensembles.bagging:RegressionBagging"),

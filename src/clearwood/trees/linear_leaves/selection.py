@@ -1,0 +1,68 @@
+"""Choosing the few terms of a formula, from its rows' cross-products."""
+
+import numpy as np
+
+from clearwood.core.arrays import Flags, Floats
+from clearwood.core.kernel import inner, kernel
+from clearwood.core.least_squares import Products
+
+# A feature of which the others leave less than this share unexplained would only add huge opposed slopes.
+LEAST_NEW = 1e-4
+
+
+def select_terms(products: Products, most: int, price: float) -> Floats:
+    """Least-squares slopes, of which all but `most` are 0.
+
+    Stepwise, a term comes in, or stays, while it saves `price` times the residual variance.
+    """
+    slopes, chosen = np.zeros(len(products.means) - 1), np.zeros(len(products.means) - 1, bool)
+    _stepwise(
+        products.cross, products.cross.copy(), float(products.weight), int(most), float(price), chosen, slopes
+    )
+    return slopes
+
+
+@kernel
+def _stepwise(
+    cross: Floats, swept: Floats, weight: float, most: int, price: float, chosen: Flags, slopes: Floats
+) -> None:
+    target, count = len(slopes), 0
+    for _ in range(3 * most):
+        entering, leaving, best, worst = -1, -1, 0.0, np.inf
+        for term in range(target):
+            change = swept[term, target] * (swept[term, target] / abs(swept[term, term]))
+            if chosen[term] and change < worst:
+                leaving, worst = term, change
+            elif (
+                not chosen[term]
+                and swept[term, term] > LEAST_NEW * cross[term, term]
+                and change > best * (1 + 1e-9)
+            ):
+                entering, best = term, change
+        left, spare, rounding = swept[target, target], weight - count - 1, 1e-12 * cross[target, target]
+        if leaving >= 0 and worst < max(price * left / spare, rounding):
+            term = leaving
+        elif count < most and spare > 2 and best > max(price * (left - best) / (spare - 1), rounding):
+            term = entering
+        else:
+            break
+        _sweep(swept, term, -1.0 if chosen[term] else 1.0)
+        count += -1 if chosen[term] else 1
+        chosen[term] = not chosen[term]
+    for term in range(target):
+        slopes[term] = swept[term, target] if chosen[term] else 0.0
+
+
+@inner(inline=True)
+def _sweep(swept: Floats, term: int, sign: float) -> None:
+    """Regress every other variable on this one or, with a negative sign, undo that."""
+    pivot, own = swept[term, term], swept[term]
+    for row in range(len(swept)):
+        if row != term:
+            other, factor = swept[row], swept[row, term] / pivot
+            for column in range(len(own)):
+                other[column] -= factor * own[column]
+            other[term] = sign * factor
+    for column in range(len(own)):
+        own[column] *= sign / pivot
+    own[term] = -1 / pivot
