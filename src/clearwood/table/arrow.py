@@ -135,7 +135,8 @@ def cells_as(column: Column, array: Any) -> Floats:
     """An array's cells as values of a column that a model was fitted on."""
     if column.is_category:
         found, places = _distinct(column.name, array)
-        return _look_up([column.code(level) for level in found], places)
+        as_trained = tuple(found) == column.levels
+        return _look_up(list(range(len(found))) if as_trained else list(map(column.code, found)), places)
     if pa.types.is_dictionary(array.type):
         array = array.dictionary_decode()
     wants_date = column.kind == "date"
