@@ -5,7 +5,8 @@ import pytest
 
 from clearwood.core.errors import DataError, ModelFileError
 from clearwood.core.least_squares import Products
-from clearwood.table.encoding import ColumnSums, Encoding
+from clearwood.table.encoding import Encoding
+from clearwood.table.moments import ColumnSums
 from clearwood.table.schema import UNSEEN, Column
 from clearwood.table.table import Table
 
@@ -113,7 +114,7 @@ def test_a_damaged_encoding_is_refused(damage):
 def test_merged_products_solve_like_lstsq_despite_copies_constants_and_offsets():
     random = np.random.default_rng(1)
     base = random.normal(size=(90, 2))
-    features = np.column_stack([base + [0, 1e9], 1000 * base[:, 0], np.full(90, 0.1)])
+    features = np.column_stack([np.add(base, [0, 1e9]), 1000 * base[:, 0], np.full(90, 0.1)])
     y, weights = base @ [2, -1] + random.normal(size=90), random.integers(1, 4, 90).astype(float)
     first, second = (
         Products.of(features[rows], y[rows], weights[rows]) for rows in (slice(30), slice(30, 90))

@@ -154,7 +154,9 @@ def _least_ahead(work: _Scratch, block: int, end: int, total: float, moved: floa
 def _least_sampled(rows: Sorted, work: _Scratch, start: int, stop: int, total: float) -> float:
     """The fewest bits among some evenly spread cuts, which gives the search a mark to beat."""
     size, least = work.block_rows, np.inf
-    for block in range(start // size + 1, (stop - 1) // size + 1, (stop - start) // (size * SAMPLED_CUTS) + 4):
+    for block in range(
+        start // size + 1, (stop - 1) // size + 1, (stop - start) // (size * SAMPLED_CUTS) + 4
+    ):
         if rows.values[block * size - 1] < rows.values[block * size]:
             moved, terms = _stand(work, block)
             least = min(least, _n_log_n(moved, work.table) + _n_log_n(total - moved, work.table) - terms)
