@@ -41,10 +41,14 @@ class Learner(ABC):
         check_settings(self)
         working = Working() if self.working else None
         with thread_limit(self.n_jobs):
-            model = self.learn(data, working)
+            model = self.learn(self.with_costs(data), working)
         return replace(
             model, notes=data.notes + model.notes, settings=self.changed_settings(), working=working
         )
+
+    def with_costs(self, data: Dataset) -> Dataset:
+        """The data, with any costs that the settings give written into its target."""
+        return data
 
     def changed_settings(self) -> dict[str, str]:
         """The learner's name and each setting that differs from its default and shapes the model."""
@@ -80,10 +84,10 @@ class Classification(Learner):
         parse=parse_costs,
     )
 
-    def fit(self, data: Dataset) -> Model:
-        if self.costs is not None:
-            data = data.retargeted(replace(data.target, costs=cost_matrix(self.costs, data.target)))
-        return super().fit(data)
+    def with_costs(self, data: Dataset) -> Dataset:
+        if self.costs is None:
+            return data
+        return data.retargeted(replace(data.target, costs=cost_matrix(self.costs, data.target)))
 
 
 @dataclass(frozen=True, kw_only=True)

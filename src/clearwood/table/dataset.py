@@ -89,6 +89,10 @@ class Dataset:
         data = replace(self, weights=np.ascontiguousarray(weights, np.float64), notes=())
         return data if weights.all() else data.subset(np.flatnonzero(weights))
 
+    def detached(self) -> "Dataset":
+        """The same rows as a dataset of their own, so that what is derived from it owes nothing to others."""
+        return self if self.rows is None else Dataset(self.signature, self.table, self.y, self.weights)
+
     def retargeted(self, target: Target, y: Array | None = None) -> "Dataset":
         return replace(self, signature=replace(self.signature, target=target), y=self.y if y is None else y)
 

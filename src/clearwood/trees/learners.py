@@ -1,82 +1,145 @@
-"""The default tree learners."""
+"""The tree learners. They search for a small accurate tree, unless a setting asks for a classic method."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
 
-from clearwood.core.folds import deal_folds
-from clearwood.core.settings import setting
-from clearwood.core.threads import parallel_map
-from clearwood.model.learner import Classification, Learner, Regression
+from clearwood.core.errors import SettingError
+from clearwood.core.settings import check_settings, parse_pairs, setting
+from clearwood.core.threads import thread_limit
+from clearwood.model.learner import Regression
 from clearwood.model.working import Working
 from clearwood.table.dataset import Dataset
-from clearwood.trees.grower import Growth, grow
+from clearwood.trees.classic.choices import Choices
+from clearwood.trees.classic.inputs import Method
+from clearwood.trees.classic.learner import ClassicClassification, FreeChoice
+from clearwood.trees.classic.options import parse_numbers
+from clearwood.trees.classic.settings import Criterion, Testing, preset
+from clearwood.trees.default.class_weights import weighted_costs
+from clearwood.trees.default.dictating import dictated_test
+from clearwood.trees.default.monotone import directions_of, monotone_values
+from clearwood.trees.default.objective import Objective, steering_factors
+from clearwood.trees.default.search import Search, spread_sizes
+from clearwood.trees.default.smoothing import smoothed_shares
+from clearwood.trees.grower import Growth
 from clearwood.trees.model import TreeModel
-from clearwood.trees.nodes import MEAN, SQUARED_ERROR, WEIGHT
-from clearwood.trees.pruning import along_prices, critical_prices
-from clearwood.trees.tallying import tally
-from clearwood.trees.walking import descend, router_of
+from clearwood.trees.nodes import Nodes
+from clearwood.trees.pruning import critical_prices
+
+# Settings that mean nothing to the search, and so ask for greedy growth.
+GREEDY_SETTINGS = {"max_features", "min_gain", "min_impurity_decrease", "min_samples_split"}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Tree(Learner):
-    max_leaf_nodes: int | None = setting(None, "The most leaves.", at_least=1)
-    max_depth: int | None = setting(None, "The most tests on the way to any leaf.", at_least=0)
-    min_samples_leaf: int | float = setting(
-        1, "The fewest rows in a leaf; below 1, a share of all rows.", above=0
+class Tree(FreeChoice):
+    search: Literal["auto", "greedy"] = setting(
+        "auto", "auto searches for a small accurate tree; greedy takes the test of highest gain at each node."
     )
-    search: Literal["auto", "greedy"] = setting("auto", "greedy takes the test of highest gain at each node.")
-    prune: Literal["auto"] | None = setting("auto", "How the tree is cut back after growing.")
-    max_features: int | None = setting(None, "Columns drawn at random for each node.", at_least=1)
-    criterion: str = setting("", "")
+    monotonic_cst: Mapping[Any, int] | None = setting(
+        None,
+        "Columns that the answer (or the second class's probability) may only rise or fall with, "
+        "as {column: 1 or -1} or COLUMN=1,...",
+        parse=parse_pairs,
+    )
+    first_test: str | None = setting(
+        None, "The root's test: a column's name, 'COLUMN <= VALUE' or 'COLUMN in A,B'."
+    )
 
     def learn(self, data: Dataset, working: Working | None) -> TreeModel:
-        least = self.min_samples_leaf
-        growth = Growth(
-            criterion=self.criterion,
-            max_depth=self.max_depth,
-            max_leaves=self.max_leaf_nodes,
-            min_leaf=0 if least == 1 else least if least > 1 else least * data.weights.sum(),
-            max_features=self.max_features,
-            seed=int(self.random().integers(2**62)),
-        )
-        nodes = grow(data, growth)
-        if self.prune and len(nodes) > 1:
-            critical = critical_prices(nodes, _losses(data, nodes.totals, nodes.totals))
-            prices = np.unique(critical)
-            folds = deal_folds(len(data), min(5, len(data)), self.random())
+        self.refuse_senseless()
+        method = self.method(data)
+        if not self._searches(method):
+            return self._finished(data, method, self._greedy(data, method, working))
+        nodes = Search(data, self.growth(method, data), self.random()).best(working)
+        if working:
+            choices = Choices(data, method)
+            choices.replay(nodes)
+            choices.add_to(working, nodes, np.arange(len(nodes)))
+        return self._finished(data, method, nodes)
 
-            def validate(fold: int) -> np.ndarray:
-                held = data.subset(np.flatnonzero(folds == fold))
-                tree = grow(data.subset(np.flatnonzero(folds != fold)), growth)
-                stops = descend(router_of(tree, data.schema), data.whole, held.rows)
-                seen = tally(tree.parent, stops, held.y, held.weights, data.n_classes)
-                own = critical_prices(tree, _losses(data, tree.totals, tree.totals))
-                return along_prices(tree, own, _losses(data, tree.totals, seen), prices)
+    def size_path(self, data: Dataset) -> list[TreeModel]:
+        """The best tree that one search finds at each size, from the smallest up."""
+        check_settings(self)
+        data, method = self.with_costs(data), self.method(data)
+        with thread_limit(self.n_jobs):
+            if self._searches(method):
+                trees = Search(data, self.growth(method, data), self.random()).path()
+            else:
+                trees = self._greedy_path(data, method)
+        return [self._finished(data, method, nodes) for nodes in trees]
 
-            losses = np.sum(parallel_map(validate, range(folds.max() + 1)), axis=0)
-            nodes = nodes.pruned(critical > prices[::-1][losses[::-1].argmin()])[0]
-        totals = nodes.totals
-        values = totals / totals.sum(axis=1, keepdims=True) if data.n_classes else totals[:, [MEAN]]
-        return TreeModel(signature=data.signature, nodes=nodes, values=values)
+    def growth(self, method: Method, data: Dataset) -> Growth:
+        growth = super().growth(method, data)
+        if self.monotonic_cst is not None:
+            growth = replace(growth, directions=directions_of(self.monotonic_cst, data))
+        if self.first_test is not None:
+            growth = replace(growth, top=dictated_test(self.first_test, data, growth))
+        return growth
 
+    def _searches(self, method: Method) -> bool:
+        asks_for_classic = not method.is_binary or self.pruner != "auto" or self.given() & GREEDY_SETTINGS
+        return self.search == "auto" and not asks_for_classic
 
-def _losses(data: Dataset, trained: np.ndarray, seen: np.ndarray) -> np.ndarray:
-    if data.n_classes:
-        return seen.sum(axis=1) - seen[np.arange(len(seen)), trained.argmax(axis=1)]
-    return seen[:, SQUARED_ERROR] + seen[:, WEIGHT] * (seen[:, MEAN] - trained[:, MEAN]) ** 2
+    def _greedy(self, data: Dataset, method: Method, working: Working | None) -> Nodes:
+        constrained = self.monotonic_cst is not None or self.first_test is not None
+        if constrained and (not method.is_binary or self.pruner == "pessimistic"):
+            raise SettingError(
+                "monotonic_cst and first_test need binary tests with learned gap routes, a criterion other "
+                "than gain_ratio, and no pessimistic pruning. Leave them or that setting out."
+            )
+        factors = steering_factors(data)
+        steered = data if factors is None else data.reweighted(data.weights * factors[data.y])
+        nodes = self.grow_and_prune(steered, method, working)
+        if self.first_test is not None and len(nodes) == 1:
+            nodes = self.grow(steered, replace(method, max_depth=1), None)
+        return nodes if factors is None else replace(nodes, totals=np.round(nodes.totals / factors, 9))
+
+    def _greedy_path(self, data: Dataset, method: Method) -> list[Nodes]:
+        """The unpruned greedy tree, cut back by cost-complexity to a spread of sizes."""
+        nodes = self.grow(data, method, None)
+        critical = critical_prices(nodes, Objective.of(data).losses(nodes.totals, nodes.totals))
+        prices = np.unique(np.r_[-1.0, critical])[::-1]
+        return [nodes.pruned(critical > prices[place - 1])[0] for place in spread_sizes(len(prices))]
+
+    def _finished(self, data: Dataset, method: Method, nodes: Nodes) -> TreeModel:
+        model = self.model(data, method, nodes)
+        if data.n_classes and self._searches(method) and self.leaf_estimate == "frequency":
+            model = replace(model, values=smoothed_shares(nodes))
+        if self.monotonic_cst is not None:
+            model = replace(model, values=monotone_values(model, directions_of(self.monotonic_cst, data)))
+        return model
+
+    def refuse_senseless(self) -> None:
+        super().refuse_senseless()
+        if self.first_test is not None and (self.max_leaf_nodes == 1 or self.max_depth == 0):
+            raise SettingError(
+                "A tree of one leaf has no room for first_test. Raise the limit or leave it out."
+            )
 
 
 @dataclass(frozen=True, kw_only=True)
-class ClassificationTree(Tree, Classification):
-    """A small decision tree for classes."""
+class ClassificationTree(Tree, ClassicClassification):
+    """A small decision tree for classes, whose size is chosen for the table."""
 
-    criterion: Literal["entropy", "gini"] = setting("entropy", "The impurity that tests reduce.")
+    criterion: Criterion = preset(Testing, "criterion", "entropy")
+    class_weight: Mapping[Any, float] | Literal["balanced"] | None = setting(
+        None,
+        "How much each class matters, as {class: weight}, CLASS=WEIGHT,... or balanced. "
+        "It steers tests and answers; counts and probabilities stay true.",
+        parse=parse_numbers,
+    )
+
+    def with_costs(self, data: Dataset) -> Dataset:
+        data = super().with_costs(data)
+        if self.class_weight is None:
+            return data
+        return data.retargeted(replace(data.target, costs=weighted_costs(self.class_weight, data)))
 
 
 @dataclass(frozen=True, kw_only=True)
 class RegressionTree(Tree, Regression):
-    """A small decision tree for numbers."""
+    """A small decision tree for numbers, whose size is chosen for the table."""
 
-    criterion: Literal["squared_error"] = setting("squared_error", "The impurity that tests reduce.")
+    criterion: Literal["squared_error"] = preset(Testing, "criterion", "squared_error")

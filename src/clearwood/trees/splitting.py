@@ -37,20 +37,19 @@ def split_nodes(
         if not find_test(ranks, own, directions, space):
             continue
         test = tests[n_tests]
-        test.column, test.gain, test.n_routes, test.other_branch = search.best_column, search.best_gain, 0, 0
-        by_subset = ranks.is_nominal[search.best_column]
-        if by_subset:
-            for place in range(search.n_best_levels):
-                space.goes_right[space.best_levels[place]] = place >= search.best_code
-        middle = start + _partition(
-            ranks.codes, own, spare_rows[start:stop], by_subset, space.goes_right, search, test
-        )
-        if by_subset:
-            n_routes += _list_routes(space.best_levels, search, test, routes[n_routes:])
-        if middle in (start, stop):  # rounding let through a side of no rows
-            n_routes -= test.n_routes
+        test.start, test.stop, test.depth = start, stop, depth
+        if not apply_test(
+            ranks,
+            own,
+            spare_rows[start:stop],
+            space.best_levels,
+            space.goes_right,
+            search,
+            test,
+            routes[n_routes:],
+        ):
             continue
-        test.start, test.middle, test.stop, test.depth = start, middle, stop, depth
+        middle, n_routes = test.middle, n_routes + test.n_routes
         n_tests += 1
         for child_start, child_stop in ((middle, stop), (start, middle)):
             if depth + 1 < search.max_depth and child_stop - child_start > 1:
@@ -61,6 +60,28 @@ def split_nodes(
                 )
                 height += 1
     return height, n_tests, n_routes
+
+
+@inner(inline=True)
+def apply_test(
+    ranks: Ranks,
+    rows: Array,
+    spare: Array,
+    levels: Codes,
+    goes_right: Flags,
+    search: Record,
+    test: Record,
+    routes: Codes,
+) -> bool:
+    """Part a node's rows by its best test and describe that in `test`. False if a side has no rows."""
+    test.column, test.gain, test.n_routes, test.other_branch = search.best_column, search.best_gain, 0, 0
+    by_subset = ranks.is_nominal[search.best_column]
+    for place in range(search.n_best_levels if by_subset else 0):
+        goes_right[levels[place]] = place >= search.best_code
+    test.middle = test.start + _partition(ranks.codes, rows, spare, by_subset, goes_right, search, test)
+    if by_subset:
+        _list_routes(levels, search, test, routes)
+    return test.start < test.middle < test.stop
 
 
 @inner
@@ -97,7 +118,7 @@ def _partition(
 
 
 @inner
-def _list_routes(levels: Codes, search: Record, test: Record, routes: Codes) -> int:
+def _list_routes(levels: Codes, search: Record, test: Record, routes: Codes) -> None:
     """List the side with fewer levels; of equals, the side that gaps avoid. Other levels take the other side."""
     n_left, n_right = search.best_code, search.n_best_levels - search.best_code
     if test.met_gaps:
@@ -114,4 +135,3 @@ def _list_routes(levels: Codes, search: Record, test: Record, routes: Codes) -> 
         if level:
             routes[test.n_routes] = level - 1
             test.n_routes += 1
-    return test.n_routes

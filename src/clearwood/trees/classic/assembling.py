@@ -9,7 +9,7 @@ from clearwood.core.kernel import kernel
 from clearwood.table.dataset import Dataset
 from clearwood.table.schema import Schema
 from clearwood.trees.classic.records import TEST, Inputs
-from clearwood.trees.grower import joined, readable_cuts
+from clearwood.trees.draft import joined, readable_cuts
 from clearwood.trees.nodes import LEAF, Nodes, runs
 
 

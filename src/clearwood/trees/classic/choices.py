@@ -16,7 +16,7 @@ from clearwood.trees.classic.loop import Batch, Loop
 from clearwood.trees.classic.records import CANDIDATE
 from clearwood.trees.classic.working import MAX_NODES, path_text
 from clearwood.trees.criteria import impurity
-from clearwood.trees.grower import readable_cuts
+from clearwood.trees.draft import readable_cuts
 from clearwood.trees.nodes import Nodes
 from clearwood.trees.records import CRITERIA, Record
 from clearwood.trees.walking import descend, router_of

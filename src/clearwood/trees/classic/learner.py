@@ -66,7 +66,7 @@ class ClassicLearner(Sizing):
         """The greedy tree, as far as the rules for stopping allow."""
         choices = Choices(data, method) if working else None
         if method.is_binary:
-            nodes = grow(data, self.growth(method))
+            nodes = grow(data, self.growth(method, data))
         else:
             nodes = grow_classic(data, method, choices.watch if choices else None)
         rules = self._stopping_rules(nodes, data, method) if len(nodes) > 1 else {}
@@ -83,7 +83,7 @@ class ClassicLearner(Sizing):
             return best_first(stopped, gains, self.max_leaf_nodes)
         return stopped
 
-    def growth(self, method: Method) -> Growth:
+    def growth(self, method: Method, data: Dataset) -> Growth:
         """The method, for the binary grower."""
         return Growth(
             criterion=method.criterion,

@@ -1,0 +1,1 @@
+"""The default search: a small, accurate tree with no settings."""

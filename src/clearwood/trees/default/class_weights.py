@@ -1,0 +1,28 @@
+"""Class weights as costs: a mistake on a class costs that class's weight."""
+
+import math
+import numbers
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from clearwood.core.errors import SettingError
+from clearwood.table.dataset import Dataset
+
+
+def weighted_costs(class_weight: Any, data: Dataset) -> tuple[tuple[float, ...], ...]:
+    """The target's costs, or a cost of 1 for each mistake, scaled by the weight of the actual class."""
+    factors = np.ones(data.n_classes)
+    if isinstance(class_weight, Mapping):
+        for label, weight in class_weight.items():
+            if not isinstance(weight, numbers.Real) or not 0 <= float(weight) < math.inf:
+                raise SettingError(f"The class_weight of {label!r} must be a finite number, 0 or more.")
+            factors[data.target.class_index(label)] = weight
+    elif isinstance(class_weight, str) and class_weight == "balanced":
+        totals = np.bincount(data.y, data.weights, data.n_classes)
+        factors[totals > 0] = totals[totals > 0].mean() / totals[totals > 0]
+    else:
+        raise SettingError(f"class_weight must be {{class: weight}} or 'balanced', not {class_weight!r}.")
+    costs = 1 - np.eye(data.n_classes) if data.target.costs is None else np.array(data.target.costs)
+    return tuple(map(tuple, (costs * factors[:, None]).tolist()))

@@ -1,0 +1,70 @@
+"""Telling rows that were copied from rows that merely agree, so that validation sees neither twice."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from clearwood.core.arrays import Array, Codes, Floats, Indices
+from clearwood.core.kernel import kernel
+from clearwood.table.dataset import Dataset
+from clearwood.trees.choosing import scramble
+from clearwood.trees.ranks import rank_columns
+
+# With fewer distinct rows than this, or more repeats of one, repeats are taken as evidence.
+FEWEST_DISTINCT = 30
+MOST_COPIES = 10
+MAX_SORTED_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Distinct:
+    """Rows with their repeats merged into weights, in an order that depends only on their cells.
+
+    `units` is how many independent observations each row stands for. Rows share a `pattern`, a
+    number from 0 to 1, if they agree in everything but the target.
+    """
+
+    data: Dataset
+    units: Indices
+    patterns: Floats
+
+    @property
+    def copies(self) -> float:
+        """The weight of one independent observation."""
+        return float(self.data.weights.sum() / self.units.sum())
+
+
+def distinct_rows(data: Dataset) -> Distinct:
+    rows = np.arange(len(data)) if data.rows is None else data.rows
+    patterns = np.empty(len(data), np.uint64)
+    _hash_rows(data.shared(rank_columns).codes, rows, patterns)
+    if len(data) > MAX_SORTED_ROWS and len(np.unique(patterns[: 2 * MAX_SORTED_ROWS])) > MAX_SORTED_ROWS / 2:
+        return Distinct(data, np.maximum(data.weights.astype(np.int64), 1), patterns / 2.0**64)
+    order = np.lexsort((data.y, patterns))
+    patterns, y = patterns[order], data.y[order]
+    firsts = np.flatnonzero(np.r_[True, (patterns[1:] != patterns[:-1]) | (y[1:] != y[:-1])])
+    weights = np.add.reduceat(data.weights[order], firsts)
+    merged = replace(data, rows=rows[order[firsts]], y=y[firsts], weights=weights, kept=None)
+    return Distinct(merged, _units(merged, patterns[firsts]), patterns[firsts] / 2.0**64)
+
+
+def _units(data: Dataset, patterns: Array) -> Indices:
+    units = np.maximum(np.rint(data.weights), 1).astype(np.int64)
+    if len(data) < FEWEST_DISTINCT or units.max() == 1:
+        return units
+    # Where equal inputs have different targets, chance would not give every count a common factor.
+    if (patterns[1:] == patterns[:-1]).any():
+        units //= np.gcd.reduce(units)
+    expected = np.full(len(data), float(units.sum()))
+    for codes in data.shared(rank_columns).codes[data.rows].T + 1:
+        expected *= np.bincount(codes, units)[codes] / units.sum()
+    return np.where((expected < 1) & (units <= MOST_COPIES), 1, units)
+
+
+@kernel
+def _hash_rows(codes: Codes, rows: Indices, hashes: Array) -> None:
+    for index in range(len(rows)):
+        state = np.uint64(0)
+        for code in codes[np.uint64(rows[index])]:
+            state = (state ^ state >> np.uint64(29)) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(code + 2)
+        hashes[index] = scramble(state, 0)
