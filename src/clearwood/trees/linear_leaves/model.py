@@ -77,9 +77,6 @@ class LinearLeavesModel(Model):
         leaves = zip(self.tree.segments(), self.errors, strict=True)
         return [leaf._replace(error=error) for leaf, error in leaves]
 
-        leaves = zip(self.tree.segments(), self.errors, strict=True)
-        return [segment._replace(error=error) for segment, error in leaves]
-
     def segment_sums(self, table: Table, amounts: Floats) -> Floats:
         return self.tree.segment_sums(table, amounts)
 
