@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from clearwood.estimators.neighbors import KNeighborsRegressor as KNeighborsRegressor
     from clearwood.estimators.neural import NeuralNetClassifier as NeuralNetClassifier
     from clearwood.estimators.neural import NeuralNetRegressor as NeuralNetRegressor
+    from clearwood.estimators.rules import C45RulesClassifier as C45RulesClassifier
     from clearwood.estimators.rules import DecisionListClassifier as DecisionListClassifier
     from clearwood.estimators.rules import RuleSetClassifier as RuleSetClassifier
     from clearwood.estimators.trees import TreeClassifier as TreeClassifier
@@ -63,7 +64,7 @@ _MODULES = {
     "estimators.linear": ["LinearClassifier", "LinearRegressor"],
     "estimators.neighbors": ["KNeighborsClassifier", "KNeighborsRegressor"],
     "estimators.neural": ["NeuralNetClassifier", "NeuralNetRegressor"],
-    "estimators.rules": ["DecisionListClassifier", "RuleSetClassifier"],
+    "estimators.rules": ["C45RulesClassifier", "DecisionListClassifier", "RuleSetClassifier"],
     "estimators.trees": ["TreeClassifier", "TreeRegressor"],
     "evaluation.comparison": ["compare"],
     "evaluation.curves": ["curve"],

@@ -22,6 +22,8 @@ LEARNERS: dict[str, Learners] = {
     "cart": Learners("trees.classic.presets:ClassificationCART", "trees.classic.presets:RegressionCART"),
     "model-tree": Learners(regression="trees.linear_leaves.learner:ModelTree"),
     # rules and ensembles
+    "c45-rules": Learners("rules.post_pruning:C45Rules"),
+    "decision-list": Learners("rules.lists.learner:DecisionList"),
     "adaboost": Learners("ensembles.boosting:AdaBoost"),
     "bagging": Learners("ensembles.bagging:ClassificationBagging", "ensembles.bagging:RegressionBagging"),
     "forest": Learners("ensembles.bagging:ClassificationForest", "ensembles.bagging:RegressionForest"),
@@ -45,6 +47,7 @@ MODELS: dict[str, str] = {
     # rules and ensembles
     "rules": "rules.model:RuleListModel",
     "boosted": "ensembles.boosted:BoostedModel",
+    "boosted-stumps": "ensembles.stumps:BoostedStumpsModel",
     "bagged": "ensembles.bagged:BaggedModel",
     "voting": "ensembles.voted:VotingModel",
     # additive models and networks
@@ -82,6 +85,7 @@ LOWERINGS: dict[str, str] = {
     "bagged": "ensembles.lowering:lower_mean",
     "voting": "ensembles.lowering:lower_mean",
     "boosted": "ensembles.lowering:lower_boosted",
+    "boosted-stumps": "model.lowering:lower_additive",
     "bayes": "model.lowering:lower_additive",
     "linear": "model.lowering:lower_additive",
     "kmeans": "clusters.lowering:lower_kmeans",

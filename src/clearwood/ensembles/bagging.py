@@ -13,7 +13,7 @@ from clearwood.core.progress import progress
 from clearwood.core.settings import setting
 from clearwood.core.threads import parallel_map, spans, thread_count
 from clearwood.ensembles.bagged import BaggedModel
-from clearwood.ensembles.members import SEEDS, fit_member, member_learner, for_members
+from clearwood.model.members import SEEDS, fit_member, member_learner, for_members
 from clearwood.model.base import Model
 from clearwood.model.learner import Classification, Learner, Regression
 from clearwood.model.working import Working

@@ -11,7 +11,8 @@ from clearwood.core.kernel import kernel
 from clearwood.core.progress import progress
 from clearwood.core.settings import setting
 from clearwood.ensembles.boosted import BoostedModel
-from clearwood.ensembles.members import SEEDS, fit_member, member_learner, for_members
+from clearwood.model.members import SEEDS, fit_member, member_learner, for_members
+from clearwood.ensembles.stumps import BoostedStumpsModel, is_stump
 from clearwood.ensembles.weak_trees import BoostingTree, Stump
 from clearwood.model.base import Model
 from clearwood.model.learner import Classification, Learner
@@ -52,7 +53,8 @@ class AdaBoost(Classification):
         members, errors, votes, training_errors = zip(*rounds, strict=True)
         if working and ending:
             working.add("End", outcome=ending)
-        return BoostedModel(
+        model_class = BoostedStumpsModel if all(map(is_stump, members)) else BoostedModel
+        return model_class(
             signature=data.signature,
             notes=(ending,) if ending else (),
             members=members,

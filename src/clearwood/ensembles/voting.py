@@ -10,7 +10,7 @@ from clearwood.core.arrays import Floats
 from clearwood.core.errors import SettingError
 from clearwood.core.settings import parse_list, setting
 from clearwood.core.threads import parallel_map
-from clearwood.ensembles.members import member_learner, for_members
+from clearwood.model.members import member_learner, for_members
 from clearwood.ensembles.voted import VotingModel
 from clearwood.model.learner import Classification
 from clearwood.model.working import Working

@@ -1,0 +1,11 @@
+from clearwood.estimators.base import Classifier, settings_from
+from clearwood.rules.lists.learner import DecisionList
+from clearwood.rules.post_pruning import C45Rules
+
+
+class C45RulesClassifier(Classifier):
+    __init__ = settings_from(C45Rules)
+
+
+class DecisionListClassifier(Classifier):
+    __init__ = settings_from(DecisionList)

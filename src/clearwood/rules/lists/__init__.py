@@ -1,0 +1,1 @@
+"""Decision lists whose tests are short conjunctions of literals."""
