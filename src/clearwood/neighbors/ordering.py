@@ -15,7 +15,7 @@ _FEW_COLUMNS = 4
 
 
 def kd_order(points: Floats, n_numbers: int, order: Indices) -> Indices:
-    """Sort these rows in place, roughly along their widest column, then each half likewise, down to the leaves.
+    """Sort these rows in place, roughly along their widest column, then each half likewise, and so on.
 
     A rough sort is enough, since a search trusts only the boxes measured afterwards.
     """
