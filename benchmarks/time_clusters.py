@@ -34,7 +34,9 @@ def converge(n_rows, n_columns, n_clusters, apart, start="rows"):
         "scikit-learn": lambda: theirs.fit(X),
         "intelex": lambda: intelex.KMeans(n_clusters, init=init, n_init=1).fit(X),
         "intelex float32": lambda: intelex.KMeans(n_clusters, init=init, n_init=1).fit(single),
-        "FAISS": lambda: faiss.Kmeans(n_columns, n_clusters, niter=ours.n_iter_, max_points_per_centroid=n_rows).train(single, init_centroids=init.astype(np.float32)),
+        "FAISS": lambda: faiss.Kmeans(
+            n_columns, n_clusters, niter=ours.n_iter_, max_points_per_centroid=n_rows
+        ).train(single, init_centroids=init.astype(np.float32)),
     }
     title = f"{n_rows} x {n_columns}, k={n_clusters}, {apart} apart, from {start}, {ours.n_iter_} iterations"
     race(title, lambda: ours.fit(X), {name: seconds(peer, budget=0.3) for name, peer in peers.items()})

@@ -85,6 +85,24 @@ def test_rules_equal_mlxtends():
         assert rule[2:5] == pytest.approx(expected[frozenset(rule.antecedent), frozenset(rule.consequent)])
 
 
+def test_concise_rules_are_those_that_need_every_item():
+    frame = random_flags(2)
+
+    def confidence(left, right):
+        return frame[list(right)][frame[list(left)].all(axis=1)].all(axis=1).mean()
+
+    expected = [
+        rule
+        for rule in associate(frame, min_support=0.1).rules
+        if len(rule.consequent) == 1
+        and all(
+            confidence(set(rule.antecedent) - {item}, rule.consequent) < rule.confidence
+            for item in rule.antecedent
+        )
+    ]
+    assert associate(frame, min_support=0.1, concise=True).rules == expected != []
+
+
 def test_thresholds_include_their_boundary():
     baskets = [["a", "b"]] * 7 + [["a"]] * 3 + [[None, " "]] * 90
     found = associate(baskets, min_support=0.07, min_confidence=0.7, min_lift=10)
@@ -161,6 +179,11 @@ def test_the_command_reads_a_basket_file(cli, tmp_path, separator):
 def test_the_command_lists_a_tables_rules_and_itemsets(cli):
     assert "outlook is overcast => play is yes" in cli("associate", "example:tennis").out
     assert "64.3%     9  play is yes" in cli("associate", "example:tennis", "--itemsets", "--top", 1).out
+
+
+def test_a_basket_file_read_as_a_table_suggests_the_option(cli, tmp_path):
+    (tmp_path / "ragged.csv").write_text("a,b,c\nd,e\nf\ng,h,i,j\n")
+    assert "add --baskets" in cli("associate", tmp_path / "ragged.csv").err
 
 
 def test_an_open_quote_in_a_basket_file_is_refused(cli, tmp_path):

@@ -108,7 +108,7 @@ def test_the_curve_holds_the_inertia_and_silhouette():
 
 
 @pytest.mark.parametrize("n_columns", [1, 2, 10])
-@pytest.mark.parametrize("shape", ["normal", "uniform"])
+@pytest.mark.parametrize("shape", ["normal", "uniform", "gumbel"])
 def test_formless_data_is_called_so(shape, n_columns):
     points = getattr(np.random.default_rng(0), shape)(size=(400, n_columns))
     assert "no clear groups" in str(KMeans().fit(points).model_)

@@ -1,6 +1,7 @@
 """`clearwood associate`."""
 
 import argparse
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from clearwood.cli import options as shared
 from clearwood.cli.output import print_json, print_notes
-from clearwood.core.errors import SettingError
+from clearwood.core.errors import DataError, SettingError
 from clearwood.rules.association.associate import Mining
 from clearwood.rules.association.baskets import Baskets
 from clearwood.rules.association.result import SHOWN, AssociationRule, Associations, Itemset
@@ -62,7 +63,11 @@ def run(options: argparse.Namespace) -> None:
 
 def _read(options: argparse.Namespace) -> Any:
     if not (options.baskets or options.data.lower().endswith(BASKET_ENDINGS)):
-        return shared.read_table(options)
+        try:
+            return shared.read_table(options)
+        except DataError as error:
+            hint = " If each line is a basket of items, add --baskets." * os.path.isfile(options.data)
+            raise DataError(f"{error}{hint}") from None
     reading = shared.chosen_settings(options, ReadOptions)
     for name in reading.keys() - {"separator", "encoding"}:
         raise SettingError(f"--{name.replace('_', '-')} applies to tables, not to baskets. Leave it out.")
@@ -78,11 +83,9 @@ def _records(found: Associations, options: argparse.Namespace) -> Sequence[Any]:
 def _write(records: Sequence[Any], fields: Sequence[str], path: str) -> None:
     from clearwood.cli.writing import write_rows
 
-    columns = {name: [record[place] for record in records] for place, name in enumerate(fields)}
-    arrays = {
-        name: np.array([" and ".join(cell) for cell in cells], object)
-        if cells and isinstance(cells[0], tuple)
-        else np.array(cells)
-        for name, cells in columns.items()
-    }
+    arrays = {}
+    for place, name in enumerate(fields):
+        cells = [record[place] for record in records]
+        lists_items = name in ("items", "antecedent", "consequent")
+        arrays[name] = np.array(list(map(" and ".join, cells)), object) if lists_items else np.array(cells)
     write_rows([arrays], path)

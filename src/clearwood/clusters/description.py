@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clearwood.clusters.kmeans.search import quick_labels
-from clearwood.clusters.points import points_of
+from clearwood.clusters.formless import formless_silhouette
 from clearwood.clusters.rules import ClusterRule, cluster_rules
 from clearwood.clusters.silhouette import SILHOUETTE_ROWS, silhouettes
 from clearwood.core.arrays import Array, Codes, Floats
@@ -69,12 +68,10 @@ class Description:
     def of(
         cls, sample: Sample, n_clusters: int, encoding: Encoding, distances: Callable[[Table], Floats]
     ) -> "Description":
-        random = np.random.default_rng(0)
-        rows = np.sort(random.permutation(len(sample.data))[:SILHOUETTE_ROWS])
+        rows = np.sort(np.random.default_rng(0).permutation(len(sample.data))[:SILHOUETTE_ROWS])
         few, labels = sample.data.subset(rows), sample.labels[rows]
         scores = silhouettes(distances(few.table), labels, few.weights) * few.weights
         totals, sizes = (np.bincount(labels, values, n_clusters).tolist() for values in (scores, few.weights))
-        formless = _formless_table(few, encoding, random)
         return cls(
             rules=cluster_rules(sample.data, sample.labels, n_clusters),
             n_rows=sample.n_rows,
@@ -82,7 +79,7 @@ class Description:
             n_compared=len(few),
             silhouette=sum(totals) / sum(sizes),
             silhouettes=tuple(t / size if size else None for t, size in zip(totals, sizes, strict=True)),
-            formless_silhouette=_best_silhouette(formless, encoding, distances(formless), n_clusters, random),
+            formless_silhouette=formless_silhouette(few, encoding, distances, n_clusters),
         )
 
     @property
@@ -104,25 +101,3 @@ class Description:
         require(self.n_compared > 0, "the silhouette was measured on no rows")
         conditions = [condition for rule in self.rules for condition in rule.conditions]
         require(all(condition.is_valid(schema) for condition in conditions), "a rule is out of range")
-
-
-def _formless_table(data: Dataset, encoding: Encoding, random: np.random.Generator) -> Table:
-    """Numbers that fill one box evenly, with the data's covariance, and shuffled categories and gaps."""
-    table, shares = data.table, data.weights / data.weights.sum()
-    cells = np.take_along_axis(table.matrix(), random.choice(len(table), table.shape, p=shares), axis=0)
-    if len(encoding.numbers):
-        numbers = encoding.numeric(table)
-        means = shares @ numbers
-        _, deviations, axes = np.linalg.svd((numbers - means) * np.sqrt(shares)[:, None], full_matrices=False)
-        box = random.uniform(-(3**0.5), 3**0.5, (len(table), len(deviations)))
-        made_up = encoding.unscale(means + (box * deviations) @ axes)
-        cells[:, encoding.numbers] = np.where(np.isnan(cells[:, encoding.numbers]), np.nan, made_up)
-    return Table.of(table.schema.columns, cells)
-
-
-def _best_silhouette(
-    table: Table, encoding: Encoding, distances: Floats, n_clusters: int, random: np.random.Generator
-) -> float:
-    weights = np.ones(len(table))
-    labels = quick_labels(points_of(encoding, table), weights, min(n_clusters, len(table)), random)
-    return float(silhouettes(distances, labels, weights).mean())

@@ -13,6 +13,7 @@ from clearwood.table.encoding import Encoding
 from clearwood.table.table import Table
 
 SPAN_CELLS = 2**19
+MOST_AXES = 32
 
 
 def points_of(encoding: Encoding, table: Table, rows: slice = slice(None)) -> Floats:
@@ -46,6 +47,14 @@ def known_means(points: Floats, weights: Floats) -> Floats:
 
 def filled(points: Floats, fills: Floats) -> Floats:
     return np.where(np.isnan(points), fills, points)
+
+
+def main_axes(centred: Floats) -> Floats:
+    """The directions of most spread, widest first: all of them, or in a wide table the first `MOST_AXES`."""
+    sketch = np.random.default_rng(0).normal(size=(centred.shape[1], min(centred.shape[1], MOST_AXES)))
+    for _ in range(3):  # subspace iteration, which costs far less than decomposing the whole matrix
+        sketch = centred.T @ np.linalg.qr(centred @ sketch).Q
+    return np.linalg.svd(sketch.T, full_matrices=False).Vh
 
 
 def euclidean_matrix(points: Floats) -> Floats:

@@ -16,7 +16,11 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         super().fit(X, y, sample_weight)
         self.inertia_, self.n_iter_ = self.model_.inertia, self.model_.n_iter
-        if sample_weight is not None and not isinstance(sample_weight, str) and np.asarray(sample_weight).ndim:
+        if (
+            sample_weight is not None
+            and not isinstance(sample_weight, str)
+            and np.asarray(sample_weight).ndim
+        ):
             # The model rescales fractional weights; scikit-learn's inertia takes them as given.
             self.inertia_ *= np.asarray(sample_weight, float).sum() / self.model_.profiles.sizes.sum()
         self.cluster_centers_: Array = self.model_.centre_cells()

@@ -10,7 +10,7 @@ from clearwood.clusters.kmeans.sums import next_centres
 from clearwood.clusters.learner import count_setting
 from clearwood.clusters.networks.learner import NetworkClustering
 from clearwood.clusters.networks.model import NetworkModel
-from clearwood.clusters.points import filled, known_means, points_of
+from clearwood.clusters.points import filled, known_means, main_axes, points_of
 from clearwood.core.arrays import Floats
 from clearwood.core.progress import progress
 from clearwood.core.settings import setting
@@ -59,7 +59,6 @@ class MapClustering(NetworkClustering):
 def _on_principal_plane(points: Floats, places: Floats) -> Floats:
     """Nodes at these places, in standard deviations along the two directions of most spread."""
     mean = known_means(points, np.ones(len(points)))
-    _, spreads, axes = np.linalg.svd(
-        (filled(points, mean) - mean) / math.sqrt(len(points)), full_matrices=False
-    )
-    return mean + (places[:, : len(spreads)] * spreads[:2]) @ axes[:2]
+    centred = filled(points, mean) - mean
+    axes = main_axes(centred)[:2]
+    return mean + (places[:, : len(axes)] * (centred @ axes.T).std(axis=0)) @ axes

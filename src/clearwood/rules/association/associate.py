@@ -16,11 +16,12 @@ from clearwood.rules.association.baskets import Baskets
 from clearwood.rules.association.items import Items, flag_items, table_items
 from clearwood.rules.association.itemsets import Itemsets, frequent_itemsets
 from clearwood.rules.association.result import Associations
-from clearwood.rules.association.splitting import strongest_rules
+from clearwood.rules.association.splitting import Demands, strongest_rules
 from clearwood.table.dataset import prepare
 from clearwood.table.frames import as_table
 
 USUAL_SUPPORT, FEWEST_ROWS = 0.05, 3
+MANY_RULES = 1000
 # A set of n items splits into rules in about 2**n ways. This many are tried for each itemset allowed.
 SPLITS_PER_ITEMSET = 32
 
@@ -39,6 +40,7 @@ class Mining:
         0.6, "The least share of an antecedent's rows that must hold the consequent.", at_least=0, at_most=1
     )
     min_lift: float = setting(0.0, "The least lift of a rule; 1 means unrelated.", at_least=0)
+    concise: bool = setting(False, "Keep only rules with one consequent, whose every item adds confidence.")
     max_length: int | None = setting(None, "The most items in an itemset or a rule.", at_least=1)
     max_itemsets: int = setting(
         1_000_000, "Beyond this many itemsets, the longest are left out.", at_least=1, at_most=100_000_000
@@ -58,13 +60,14 @@ class Mining:
         with thread_limit(self.n_jobs):
             items, n_rows, notes = self._items(data)
             itemsets, caps = self._itemsets(items, self._min_count(n_rows))
-            splits, n_rules = strongest_rules(
-                itemsets, n_rows, self.min_confidence, self.min_lift, self.max_rules
-            )
+            demands = Demands(float(self.min_confidence), float(self.min_lift), bool(self.concise))
+            splits, n_rules = strongest_rules(itemsets, n_rows, demands, self.max_rules)
         if n_rules > len(splits):
             caps.append(
                 f"Capped: only the {len(splits):,} rules of highest lift are kept. Raise max_rules for more."
             )
+        if n_rules > MANY_RULES and not self.concise:
+            notes += ("Many rules may restate shorter ones. The setting concise leaves those out.",)
         schema, conditions = items.schema, items.conditions
         names = tuple(schema.names[c.column] if items.by_name else c.text(schema) for c in conditions)
         thresholds = self._min_support(n_rows), self.min_confidence
@@ -134,8 +137,8 @@ def associate(data: Any, **settings: Any) -> Associations:
 
     `data` is any table, or baskets: a list of lists of items. In a table each category is an item, and
     each range of a number; if all its columns are flags, each is an item that a row has or lacks.
-    The settings are `min_support`, `min_confidence`, `min_lift`, `max_length`, `max_itemsets`,
-    `max_rules`, `n_bins`, `basket`, `item` and `n_jobs`.
+    The settings are `min_support`, `min_confidence`, `min_lift`, `concise`, `max_length`,
+    `max_itemsets`, `max_rules`, `n_bins`, `basket`, `item` and `n_jobs`.
     """
     known = [declared.name for declared in settings_of(Mining)]
     for name in settings.keys() - known:

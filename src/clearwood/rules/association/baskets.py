@@ -4,20 +4,19 @@ import csv
 import io
 import itertools
 import os
-import sys
 from collections.abc import Collection, Iterable
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from clearwood.core.arrays import Codes, Indices
 from clearwood.core.bitsets import Bits, word_count
-from clearwood.core.errors import DataError, SettingError
+from clearwood.core.errors import DataError
 from clearwood.core.files import PathLike
 from clearwood.core.kernel import kernel
 from clearwood.rules.association.items import Items, branch_of, named_items, rarest_first
 from clearwood.rules.association.itemsets import Branch
+from clearwood.table.reading.options import checked_options
 from clearwood.table.schema import level_text
 from clearwood.table.table import Table
 
@@ -57,18 +56,15 @@ class Baskets(NamedTuple):
         return cls(names, owners[owners >= 0], codes[owners >= 0], len(keys))
 
     @classmethod
-    def read(cls, path: PathLike, separator: str | None = None, encoding: str = "utf-8-sig") -> "Baskets":
+    def read(cls, path: PathLike, separator: str | None = None, encoding: str = "utf-8") -> "Baskets":
         """One basket on each line. The separator is a comma, tab or semicolon, or else a space."""
-        name = os.fspath(path)
-        try:
-            text = (sys.stdin.buffer.read() if name == "-" else Path(path).read_bytes()).decode(encoding)
-        except OSError as error:
-            raise DataError(f"Cannot read {name}: {error.strerror}.") from error
-        except (UnicodeError, LookupError):
-            raise DataError(f"{name} is not text in {encoding}. Name its encoding with --encoding.") from None
-        separator = separator or max((" ", *SEPARATORS), key=lambda mark: mark != " " and text.count(mark))
-        if len(separator) != 1:
-            raise SettingError(f"The separator must be one character, not {separator!r}.")
+        from clearwood.table.reading.streams import read_text, shown_name
+
+        options = checked_options({"separator": separator, "encoding": encoding})
+        name, text = shown_name(os.fspath(path)), read_text(os.fspath(path), encoding)
+        separator = options.separator or max(
+            (" ", *SEPARATORS), key=lambda mark: mark != " " and text.count(mark)
+        )
         lines = csv.reader(
             io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
         )

@@ -1,5 +1,6 @@
 """Frequent itemsets by Eclat (Zaki 2000): depth first, rarest item first, counting rows as bits."""
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +15,7 @@ from clearwood.core.threads import parallel_map, spans
 
 NO_PARENT = -1
 TOO_MANY = -1
-FIRST_CAPACITY = 1024
+FIRST_CAPACITY = 2**14
 PARENT, ITEM, COUNT, LENGTH = range(4)
 # Fewer items than this are searched sooner than threads can share them out.
 ITEMS_PER_TASK = 8
@@ -68,30 +69,38 @@ def frequent_itemsets(
     # A set has 2**length - 1 frequent subsets, so a longer one than this proves that there are too many.
     too_long = (most + 1).bit_length()
     max_length = min(max_length or too_long, too_long)
-    sizes = [n_items]
+    total, lock = [n_items], threading.Lock()  # every thread stops once the total is too large
 
     def search(items: slice) -> list[Indices]:
-        parts, found = [], np.empty((FIRST_CAPACITY, 4), np.int64)
+        parts = []
         for item in range(items.start, items.stop):
-            joining, bits = branch(item)
-            prefixes = np.empty((max_length, bits.shape[1]), np.uint64)
-            while (room := most - sum(sizes)) >= 0:
-                stack = np.empty((max_length, 2), np.int64)
-                size = _extend(bits, min_count, too_long, prefixes, stack, found)
-                if size != TOO_MANY or len(found) > room:
-                    sizes.append(most + 1 if size == TOO_MANY else size)
-                    parts.append(found[: max(size, 0)].copy())
-                    parts[-1][:, ITEM] = joining[parts[-1][:, ITEM]]
-                    break
-                found = np.empty((min(8 * len(found), room + 1), 4), np.int64)
-            else:
+            room = most - total[0]
+            part = _sets_under(*branch(item), min_count, max_length, too_long, room) if room >= 0 else None
+            with lock:
+                total[0] += most + 1 if part is None else len(part)
+            if part is None:
                 break
+            parts.append(part)
             bar.advance()
         return parts
 
     with progress("Finding itemsets", n_items) as bar:
         tasks = parallel_map(search, spans(n_items if max_length > 1 else 0, ITEMS_PER_TASK))
-    return _joined(counts, [part for task in tasks for part in task]) if sum(sizes) <= most else None
+    return _joined(counts, [part for task in tasks for part in task]) if total[0] <= most else None
+
+
+def _sets_under(
+    items: Codes, bits: Bits, min_count: int, max_length: int, too_long: int, room: int
+) -> Indices | None:
+    """The frequent sets that extend the first item, or None if they overflow the room."""
+    prefixes, stack = np.empty((max_length, bits.shape[1]), np.uint64), np.empty((max_length, 2), np.int64)
+    for capacity in (min(FIRST_CAPACITY, room), room):
+        found = np.empty((capacity, 4), np.int64)
+        size = _extend(bits, min_count, too_long, prefixes, stack, found)
+        if size != TOO_MANY:
+            found[:size, ITEM] = items[found[:size, ITEM]]
+            return found[:size].copy()
+    return None
 
 
 def _joined(counts: Indices, parts: list[Indices]) -> Itemsets:

@@ -15,6 +15,14 @@ TASKS_AT_ONCE = 16
 WHOLE, ANTECEDENT, CONSEQUENT = range(3)
 
 
+class Demands(NamedTuple):
+    """What a rule must meet. A `concise` one has one consequent, and needs every item of its antecedent."""
+
+    min_confidence: float
+    min_lift: float
+    concise: bool
+
+
 class _Tree(NamedTuple):
     parents: Indices
     items: Indices
@@ -24,9 +32,7 @@ class _Tree(NamedTuple):
     child_stops: Indices
 
 
-def strongest_rules(
-    itemsets: Itemsets, n_rows: int, min_confidence: float, min_lift: float, most: int
-) -> tuple[Indices, int]:
+def strongest_rules(itemsets: Itemsets, n_rows: int, demands: Demands, most: int) -> tuple[Indices, int]:
     """At most `most` rules, highest lift first, and how many there are in all.
 
     A rule is a row of three itemsets: the whole, the antecedent and the consequent.
@@ -42,8 +48,7 @@ def strongest_rules(
         start, stop = edges[task : task + 2]
         rules = np.empty((splits_before[stop] - splits_before[start], 3), np.int64)
         scratch = np.empty(longest, np.int64), np.empty(1 << longest, np.int64)
-        limits = float(min_confidence), float(min_lift), weakest_kept
-        n_kept, n_found = _split(tree, start, stop, n_rows, limits, *scratch, rules)
+        n_kept, n_found = _split(tree, start, stop, n_rows, demands, weakest_kept, *scratch, rules)
         return rules[:n_kept].copy(), n_found
 
     rules, n_found = np.empty((0, 3), np.int64), 0
@@ -83,20 +88,23 @@ def _split(
     start: int,
     stop: int,
     n_rows: int,
-    limits: tuple[float, float, float],
+    demands: Demands,
+    weakest_kept: float,
     members: Indices,
     subsets: Indices,
     rules: Indices,
 ) -> tuple[int, int]:
     """Write the rules of a run of itemsets, less those too weak to be kept. Count those written, and all."""
-    min_confidence, min_lift, weakest_kept = limits
+    min_confidence, min_lift, concise = demands
     n_kept = n_found = 0
     for whole in range(start, stop):
         everything = _find_subsets(tree, whole, members, subsets)
         count = tree.counts[whole]
         for mask in range(1, everything):
             antecedent, consequent = subsets[mask], subsets[everything - mask]
-            if count / tree.counts[antecedent] >= min_confidence:
+            if count / tree.counts[antecedent] >= min_confidence and (
+                not concise or _is_concise(tree.counts, subsets, mask, everything, n_rows)
+            ):
                 lift = count * n_rows / (tree.counts[antecedent] * tree.counts[consequent])
                 rules[n_kept, WHOLE], rules[n_kept, ANTECEDENT], rules[n_kept, CONSEQUENT] = (
                     whole,
@@ -106,6 +114,25 @@ def _split(
                 n_found += lift >= min_lift
                 n_kept += lift >= min_lift and lift >= weakest_kept
     return n_kept, n_found
+
+
+@inner
+def _is_concise(counts: Indices, subsets: Indices, antecedent: int, everything: int, n_rows: int) -> bool:
+    """Whether a mask leaves one item for the consequent, and dropping any of its own lowers confidence."""
+    consequent = everything - antecedent
+    if consequent & (consequent - 1):
+        return False
+    untried = antecedent
+    while untried:
+        shorter = antecedent - (untried & -untried)
+        untried &= untried - 1
+        matching = counts[subsets[shorter]] if shorter else n_rows
+        if (
+            counts[subsets[shorter + consequent]] * counts[subsets[antecedent]]
+            >= counts[subsets[everything]] * matching
+        ):
+            return False
+    return True
 
 
 @inner
