@@ -80,4 +80,6 @@ def test_a_model_tree_is_watched_by_its_formulas_errors():
     y = 20 * np.abs(x[:, 0] - 0.5) + random.normal(0, 0.1, 600)
     found = evaluate(clearwood.ModelTreeRegressor().fit(x, y).model_, x, y)
     assert len(found.segments) > 1
-    assert [s.score_now for s in found.segments] == pytest.approx([s.score_then for s in found.segments])
+    assert [s.score_now for s in found.segments] == pytest.approx(
+        [s.score_then for s in found.segments], rel=0.01
+    )

@@ -65,3 +65,11 @@ def test_plain_tuning_leaves_a_given_setting_alone(noisy):
 def test_a_bad_grid_is_refused(noisy, grid):
     with pytest.raises(SettingError):
         evaluate(PLAIN, *noisy(), tune=grid)
+
+
+def test_tuning_does_not_undo_class_weights():
+    random = np.random.default_rng(0)
+    X = random.integers(0, 2, (600, 1))
+    y = random.random(600) < np.where(X[:, 0], 0.2, 0.01)
+    tree = TreeClassifier(search="greedy", class_weight={True: 7})
+    assert tune(tree, X, y, {"max_depth": [0, 1]}, folds=2).settings == {"max_depth": 1}

@@ -10,7 +10,7 @@ import numpy as np
 
 from clearwood.core.errors import SettingError
 from clearwood.core.settings import settings_of
-from clearwood.evaluation.candidates import Candidate, Fitted, OurLearner, require_settings
+from clearwood.evaluation.candidates import Candidate, Fitted, OurLearner, OurModel, require_settings
 from clearwood.evaluation.folds import Fold, run_jobs
 from clearwood.evaluation.problem import Problem
 from clearwood.evaluation.rows import Rows
@@ -44,8 +44,12 @@ class LossJob:
     candidate: Candidate
 
     def run(self) -> float:
-        test = self.fold.test()
-        outcomes = outcomes_of(test.data, self.candidate.fit(self.fold.training()).answer(test))
+        test, fitted = self.fold.test(), self.candidate.fit(self.fold.training())
+        judged = test.data
+        # Class weights become the model's costs. Judged on plain accuracy, tuning would undo them.
+        if isinstance(fitted, OurModel) and not fitted.chosen.keys() & {"costs", "class_weight"}:
+            judged = judged.retargeted(fitted.model.target)
+        outcomes = outcomes_of(judged, fitted.answer(test))
         return float((outcomes.weights * outcomes.losses).sum())
 
 
