@@ -5,20 +5,9 @@ from collections.abc import Iterator
 
 from clearwood.exports.layout import enclosed
 from clearwood.exports.program import Program
+from clearwood.model import expression as form
 from clearwood.model.base import Model
-from clearwood.model.expression import (
-    AtLeast,
-    ByLevel,
-    Cases,
-    Constant,
-    Expression,
-    Input,
-    Lookup,
-    Named,
-    Operation,
-    Test,
-    needs,
-)
+from clearwood.model.expression import Expression, Named, Test, needs
 from clearwood.model.wording import counted, one_line
 from clearwood.table.schema import level_text
 from clearwood.trees.model import TreeModel
@@ -91,17 +80,17 @@ class _Flow:
             yield from (f"{ids[need]} -> {box}" for need in needs(value))
 
     def _lines(self, value: Expression) -> list[str]:
-        if isinstance(value, Operation) and value.operator == "+":
+        if isinstance(value, form.Operation) and value.operator == "+":
             return [
                 f"{'+' if place else ' '} {self._words(term)}" for place, term in enumerate(value.operands)
             ]
         return self._choices(value) or [self._words(value)]
 
     def _choices(self, value: Expression) -> list[str]:
-        if isinstance(value, Lookup):
+        if isinstance(value, form.Lookup):
             key = self.program.names[value.key]
             return [f"if {key} is {number}: {self._words(found)}" for number, found in value.values.items()]
-        if isinstance(value, ByLevel):
+        if isinstance(value, form.ByLevel):
             column = self.schema[value.column]
             levels = zip(
                 [*map(level_text, column.levels), "missing", "new"],
@@ -109,7 +98,7 @@ class _Flow:
                 strict=True,
             )
             return [f"if {column.name} is {level}: {self._words(found)}" for level, found in levels]
-        if isinstance(value, Cases):
+        if isinstance(value, form.Cases):
             lines = [
                 f"if {' and '.join(map(self._test, tests))}: {self._words(found)}"
                 for tests, found in value.branches
@@ -118,11 +107,11 @@ class _Flow:
         return []
 
     def _words(self, value: Expression) -> str:
-        if isinstance(value, Constant):
+        if isinstance(value, form.Constant):
             return f"{value:.6g}" if isinstance(value, float) else str(value)
-        if isinstance(value, Named | Input):
+        if isinstance(value, Named | form.Input):
             return self.program.names[value] if isinstance(value, Named) else self.schema.names[value.column]
-        if not isinstance(value, Operation):
+        if not isinstance(value, form.Operation):
             return f"({'; '.join(self._choices(value))})"
         if value.operator in ("max", "min", "exp"):
             return f"{value.operator}({', '.join(map(self._words, value.operands))})"
@@ -131,7 +120,7 @@ class _Flow:
         )
 
     def _test(self, test: Test) -> str:
-        if isinstance(test, AtLeast):
+        if isinstance(test, form.AtLeast):
             return f"{self._words(test.left)} >= {self._words(test.right)}"
         return test.text(self.schema)
 

@@ -26,20 +26,9 @@ from clearwood.exports.pmml_elements import (
     mapping,
     simple_predicate,
 )
+from clearwood.model import expression as form
 from clearwood.model.condition import Condition
-from clearwood.model.expression import (
-    AtLeast,
-    Branch,
-    ByLevel,
-    Constant,
-    Expression,
-    Input,
-    Lookup,
-    Named,
-    Operation,
-    Test,
-    is_constant,
-)
+from clearwood.model.expression import Branch, Expression, Named, Test, is_constant
 from clearwood.table.schema import Column, Schema, level_text
 
 # Each branch nests in the one before it, and scorers recurse, so a longer choice is made in groups.
@@ -52,19 +41,19 @@ class Printer:
 
     def __init__(self, schema: Schema, names: dict[Named | int, str]) -> None:
         self.schema, self.names = schema, names
-        self._spelled: dict[int, dict[int, list[Constant]]] = {}
+        self._spelled: dict[int, dict[int, list[form.Constant]]] = {}
 
     def print(self, expression: Expression) -> Element:
-        if isinstance(expression, Constant):
+        if isinstance(expression, form.Constant):
             return constant(expression)
-        if isinstance(expression, Named | Input):
+        if isinstance(expression, Named | form.Input):
             return field_ref(self.names[expression if isinstance(expression, Named) else expression.column])
-        if isinstance(expression, Operation):
+        if isinstance(expression, form.Operation):
             return apply(
                 _FUNCTIONS.get(expression.operator, expression.operator),
                 *map(self.print, expression.operands),
             )
-        if isinstance(expression, ByLevel):
+        if isinstance(expression, form.ByLevel):
             rows = [
                 (raw, value)
                 for code, value in enumerate(expression.values)
@@ -72,7 +61,7 @@ class Printer:
             ]
             others = {"mapMissingTo": literal(expression.gap), "defaultValue": literal(expression.unseen)}
             return mapping(self.names[expression.column], rows, dataType="double", **others)
-        if isinstance(expression, Lookup):
+        if isinstance(expression, form.Lookup):
             return self._lookup(expression)
         return self._choice(expression.branches, self.print(expression.otherwise))
 
@@ -99,7 +88,7 @@ class Printer:
             return _compound("or", [simple_predicate(name, "isMissing"), _compound("and", parts)])
         return _compound("and", parts)
 
-    def _lookup(self, lookup: Lookup) -> Element:
+    def _lookup(self, lookup: form.Lookup) -> Element:
         if not all(map(is_constant, lookup.values.values())):
             return self._search(lookup.key, sorted(lookup.values.items()))
         entries, otherwise = lookup.sparse()
@@ -128,7 +117,7 @@ class Printer:
 
     def _test(self, test: Test) -> Element:
         """A test that is true or false, never missing."""
-        if isinstance(test, AtLeast):
+        if isinstance(test, form.AtLeast):
             return apply("greaterOrEqual", self.print(test.left), self.print(test.right))
         name, column = self.names[test.column], self.schema[test.column]
         if column.is_category:
@@ -152,7 +141,7 @@ class Printer:
         known = _applied_to_all("and", parts) if parts else self.print(passes)
         return apply("if", is_missing, self.print(test.gaps), known)
 
-    def _levels(self, index: int, codes: Iterable[int]) -> list[Constant]:
+    def _levels(self, index: int, codes: Iterable[int]) -> list[form.Constant]:
         """The values that stand for these levels, in the field's own type and with every merged spelling."""
         column = self.schema[index]
         if has_number_levels(column):
@@ -162,9 +151,9 @@ class Printer:
         return [text for code in codes for text in self._spelled[index][code]]
 
 
-def _texts_by_code(column: Column) -> dict[int, list[Constant]]:
+def _texts_by_code(column: Column) -> dict[int, list[form.Constant]]:
     """Booleans are matched as text too, since PMML4S takes a missing boolean for false."""
-    texts: dict[int, list[Constant]] = defaultdict(list)
+    texts: dict[int, list[form.Constant]] = defaultdict(list)
     for text, cell in column.codes.items():
         if not math.isnan(cell):
             texts[int(cell)].append(text)
@@ -182,7 +171,7 @@ def _bounds(condition: Condition) -> list[tuple[str, float]]:
     return [(operator, float(bound)) for operator, bound in bounds if bound is not None]
 
 
-def _among(name: str, levels: list[Constant], negated: bool) -> Element:
+def _among(name: str, levels: list[form.Constant], negated: bool) -> Element:
     """Scorers split an array's text in different ways, so only plain words and numbers go in one."""
     texts = [literal(level) for level in levels]
     if len(levels) == 1 or not all(re.fullmatch(r'[^\s"\\]+( [^\s"\\]+)*', text) for text in texts):

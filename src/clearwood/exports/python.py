@@ -8,22 +8,10 @@ from clearwood.exports import runtime
 from clearwood.exports.layout import LINE, enclosed, indented, joined
 from clearwood.exports.levels import has_boolean_levels, level_set, only_gaps, spellings, truth_levels
 from clearwood.exports.program import Program, UniqueNames, identifier
+from clearwood.model import expression as form
 from clearwood.model.base import Model
 from clearwood.model.condition import Condition
-from clearwood.model.expression import (
-    AtLeast,
-    ByLevel,
-    Cases,
-    Constant,
-    Expression,
-    Input,
-    Lookup,
-    Named,
-    Operation,
-    Test,
-    is_constant,
-    needs,
-)
+from clearwood.model.expression import Expression, Named, Test, is_constant, needs
 from clearwood.table.schema import Column, date_text, level_text
 
 STEP = "    "
@@ -106,19 +94,19 @@ class _Printer:
 
     def print(self, expression: Expression, purpose: str) -> str:
         """`purpose` names any table or function that the expression has to be given."""
-        if isinstance(expression, Constant):
+        if isinstance(expression, form.Constant):
             return repr(expression)
         if isinstance(expression, Named):
             return self.names[expression]
-        if isinstance(expression, Input):
+        if isinstance(expression, form.Input):
             return self.names[expression.column]
-        if isinstance(expression, ByLevel):
+        if isinstance(expression, form.ByLevel):
             return self._by_level(expression, purpose)
-        if isinstance(expression, Operation):
+        if isinstance(expression, form.Operation):
             return self._operation(expression, purpose)
-        if isinstance(expression, Lookup) and all(map(is_constant, expression.values.values())):
+        if isinstance(expression, form.Lookup) and all(map(is_constant, expression.values.values())):
             return self._look_up(expression, purpose)
-        if isinstance(expression, Cases) and _fits_inline(expression):
+        if isinstance(expression, form.Cases) and _fits_inline(expression):
             choices = [
                 f"{self.print(value, purpose)} if {self._all(tests)}" for tests, value in expression.branches
             ]
@@ -129,9 +117,9 @@ class _Printer:
         return f"{name}({joined(arguments, ', ', ',{}', STEP)})"
 
     def _statements(self, expression: Expression, purpose: str) -> list[str]:
-        if isinstance(expression, Lookup):
+        if isinstance(expression, form.Lookup):
             return self._search(self.names[expression.key], sorted(expression.values.items()), purpose)
-        if not isinstance(expression, Cases):
+        if not isinstance(expression, form.Cases):
             return [f"return {_bracketed(self.print(expression, purpose), expression)}"]
         lines = []
         for tests, value in expression.branches:
@@ -147,7 +135,7 @@ class _Printer:
         lower_half = indented("\n".join(self._search(key, low, purpose)), STEP)
         return [f"if {key} <= {low[-1][0]}:", lower_half, *self._search(key, high, purpose)]
 
-    def _operation(self, operation: Operation, purpose: str) -> str:
+    def _operation(self, operation: form.Operation, purpose: str) -> str:
         operator = operation.operator
         parts = [self.print(operand, purpose) for operand in operation.operands]
         if operator in ("max", "min", "exp"):
@@ -160,7 +148,7 @@ class _Printer:
         parts = [enclosed(*pair, operator) for pair in zip(operation.operands, parts, strict=True)]
         return joined(parts, f" {operator} ", f"{{}}{operator} ", STEP)
 
-    def _look_up(self, lookup: Lookup, purpose: str) -> str:
+    def _look_up(self, lookup: form.Lookup, purpose: str) -> str:
         key, (entries, otherwise) = self.names[lookup.key], lookup.sparse()
         if len(entries) <= 1:
             return (
@@ -173,7 +161,7 @@ class _Printer:
         table = self._table(purpose, [(str(number), repr(value)) for number, value in listed])
         return f"{table}[{key}]" if is_full else f"{table}.get({key}, {otherwise!r})"
 
-    def _by_level(self, table: ByLevel, purpose: str) -> str:
+    def _by_level(self, table: form.ByLevel, purpose: str) -> str:
         column = self.schema[table.column]
         entries = [
             (repr(level_text(level)), repr(value))
@@ -191,7 +179,7 @@ class _Printer:
         return joined([self._test(test) for test in tests], " and ", "{}and ", STEP * 2)
 
     def _test(self, test: Test) -> str:
-        if isinstance(test, AtLeast):
+        if isinstance(test, form.AtLeast):
             return f"{self.print(test.left, 'left')} >= {self.print(test.right, 'right')}"
         name, column = self.names[test.column], self.schema[test.column]
         return (
@@ -237,13 +225,13 @@ def _bound(bound: float, column: Column) -> str:
     return level_text(bound)
 
 
-def _fits_inline(choice: Cases) -> bool:
+def _fits_inline(choice: form.Cases) -> bool:
     values = [*(value for _, value in choice.branches), choice.otherwise]
-    return len(values) <= 3 and not any(isinstance(value, Cases) for value in values)
+    return len(values) <= 3 and not any(isinstance(value, form.Cases) for value in values)
 
 
 def _bracketed(text: str, expression: Expression) -> str:
-    is_open = isinstance(expression, Operation) and expression.operator in "+-*/"
+    is_open = isinstance(expression, form.Operation) and expression.operator in "+-*/"
     return f"({text})" if is_open and "\n" in text else text
 
 

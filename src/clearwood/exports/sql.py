@@ -8,20 +8,10 @@ from clearwood.exports.dialects import LINE_BREAK, Dialect, cleaned, dialect_nam
 from clearwood.exports.layout import LINE, enclosed, indented, joined
 from clearwood.exports.levels import has_number_levels, level_set, only_gaps
 from clearwood.exports.program import Program, UniqueNames
+from clearwood.model import expression as form
 from clearwood.model.base import Model
 from clearwood.model.condition import Condition
-from clearwood.model.expression import (
-    AtLeast,
-    ByLevel,
-    Cases,
-    Constant,
-    Expression,
-    Input,
-    Lookup,
-    Named,
-    Operation,
-    Test,
-)
+from clearwood.model.expression import Expression, Named, Test
 from clearwood.table.schema import Column, date_text, level_text
 
 # Engines refuse a chain of about 1,000 operators, and SQLite a call with over 127 arguments.
@@ -121,22 +111,22 @@ class _Printer:
         self.names = {value: quoted_name(name) for value, name in program.names.items()}
 
     def print(self, expression: Expression) -> str:
-        if isinstance(expression, Constant):
+        if isinstance(expression, form.Constant):
             return self.dialect.literal(expression)
         if isinstance(expression, Named):
             return self.names[expression]
-        if isinstance(expression, Input):
+        if isinstance(expression, form.Input):
             return self.names[expression.column]
-        if isinstance(expression, ByLevel):
+        if isinstance(expression, form.ByLevel):
             return self._by_level(expression)
-        if isinstance(expression, Lookup):
+        if isinstance(expression, form.Lookup):
             return self._lookup(self.names[expression.key], *expression.sparse())
-        if isinstance(expression, Cases):
+        if isinstance(expression, form.Cases):
             branches = [(self._all(tests), self.print(value)) for tests, value in expression.branches]
             return _case("", branches, self.print(expression.otherwise))
         return self._operation(expression)
 
-    def _operation(self, operation: Operation) -> str:
+    def _operation(self, operation: form.Operation) -> str:
         operator = operation.operator
         if operator in ("max", "min", "exp"):
             function = {"max": self.dialect.largest, "min": self.dialect.smallest}.get(operator, operator)
@@ -158,7 +148,7 @@ class _Printer:
         branches = [(f"{key} <= {part[-1][0]}", self._lookup(key, part, otherwise)) for part in ranges]
         return _case("", branches, self.print(otherwise))
 
-    def _by_level(self, table: ByLevel) -> str:
+    def _by_level(self, table: form.ByLevel) -> str:
         name, column = self.names[table.column], self.schema[table.column]
         codes_by_value = defaultdict(list)
         for code, value in enumerate(table.values):
@@ -174,7 +164,7 @@ class _Printer:
 
     def _test(self, test: Test) -> str:
         """NULL fails any comparison, so only a test that gaps pass has to mention them."""
-        if isinstance(test, AtLeast):
+        if isinstance(test, form.AtLeast):
             return f"{self.print(test.left)} >= {self.print(test.right)}"
         name = self.names[test.column]
         known = self._known_test(name, test)

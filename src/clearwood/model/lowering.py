@@ -1,27 +1,41 @@
 """Naive Bayes, linear and other additive models in the expression form."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from clearwood.model.additive import AdditiveModel
 from clearwood.model.condition import Condition
 from clearwood.model.expression import (
+    AtLeast,
     ByLevel,
     Cases,
     Expression,
     Input,
     Lowered,
+    Named,
+    Operation,
     difference,
     is_gap,
-    named,
+    largest,
     product,
+    quotient,
+    smallest,
+    total,
     unless_gap,
 )
-from clearwood.model.formulas import class_names, decided, first_largest, running_totals, softmax
-from clearwood.model.scorecard import TIE
+from clearwood.model.formulas import (
+    LOWEST_EXPONENT,
+    class_names,
+    decided,
+    first_largest,
+    running_totals,
+    softmax,
+)
+from clearwood.model.scorecard import TIE, Scorecard
 from clearwood.model.terms import Bell, Intervals, Levels, Line, Term
-from clearwood.table.schema import Schema
+from clearwood.table.schema import Schema, Target
 
 
 def lower_additive(model: AdditiveModel) -> Lowered:
@@ -30,13 +44,26 @@ def lower_additive(model: AdditiveModel) -> Lowered:
     if not card.classes:
         return Lowered(running_totals(["total"], terms)[0])
     names = [class_names("total", target)[code] for code in card.classes]
-    sums = running_totals(names[-len(card.base) :], terms)
-    # A lone total is that of the second class, measured from the first.
-    totals = dict(zip(card.classes, [named(names[0], 0.0), *sums] if card.is_log_odds else sums, strict=True))
-    lowered = decided(
-        target, softmax(target, {code: product(card.sharpness, total) for code, total in totals.items()})
-    )
-    return lowered if target.costs else Lowered(first_largest(totals, TIE), lowered.probabilities)
+    if card.is_log_odds:
+        answer, probabilities = _by_log_odds(card, target, *running_totals(names[1:], terms))
+    else:
+        totals = dict(zip(card.classes, running_totals(names, terms), strict=True))
+        answer = first_largest(totals, TIE)
+        probabilities = softmax(target, {code: product(card.sharpness, own) for code, own in totals.items()})
+    lowered = decided(target, probabilities)
+    return lowered if target.costs else replace(lowered, answer=answer)
+
+
+def _by_log_odds(card: Scorecard, target: Target, points: Named) -> tuple[Expression, list[Expression]]:
+    """The answer and the probabilities, from the points for the second of two classes."""
+    first, second = card.classes
+    bounded = smallest(largest(product(card.sharpness, points), LOWEST_EXPONENT), -LOWEST_EXPONENT)
+    odds = Named("odds", Operation("exp", [bounded]))
+    shares: dict[int, Expression] = {first: 1.0, second: odds}
+    probabilities = [
+        quotient(shares.get(code, 0.0), total([1.0, odds])) for code in range(len(target.classes))
+    ]
+    return Cases([((AtLeast(TIE, points),), first)], second), probabilities
 
 
 def _points(term: Term, schema: Schema) -> Sequence[Expression]:
