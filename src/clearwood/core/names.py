@@ -22,6 +22,7 @@ LEARNERS: dict[str, Learners] = {
     "cart": Learners("trees.classic.presets:ClassificationCART", "trees.classic.presets:RegressionCART"),
     "model-tree": Learners(regression="trees.linear_leaves.learner:ModelTree"),
     # rules and ensembles
+    "rules": Learners("rules.learner:RuleSet"),
     "c45-rules": Learners("rules.post_pruning:C45Rules"),
     "decision-list": Learners("rules.lists.learner:DecisionList"),
     "adaboost": Learners("ensembles.boosting:AdaBoost"),

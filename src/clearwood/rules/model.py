@@ -164,19 +164,19 @@ def class_totals(rules: Sequence[Rule], data: Dataset) -> Floats:
     return totals.reshape(len(rules), -1)
 
 
-def counted_rules(rules: Sequence[Rule], data: Dataset, remark: str = "") -> RuleListModel:
+def counted_rules(rules: Sequence[Rule], data: Dataset) -> RuleListModel:
     """The model in which these rules and a default answer from the training rows that they decide.
 
-    A rule that decides no row is left out. A default that decides none answers as the whole table does.
+    A rule that decides no row is left out. Each also gets one imagined row that has the whole table's
+    mix of classes, so that it does not swear by a handful of rows.
     """
     totals = class_totals([*rules, ()], data)
     kept = [index for index in range(len(rules)) if totals[index].any()]
     totals = totals[[*kept, len(rules)]]
-    values = np.where(totals.any(axis=1, keepdims=True), totals, totals.sum(axis=0))
+    values = totals + min(data.weights.min(), 1) * totals.sum(axis=0) / totals.sum()
     return RuleListModel(
         signature=data.signature,
         rules=(*(rules[index] for index in kept), ()),
         totals=totals,
         values=values / values.sum(axis=1, keepdims=True),
-        remark=remark,
     )

@@ -18,6 +18,4 @@ def class_sample(data: Dataset, most_rows: int, random: np.random.Generator) -> 
     rows = np.concatenate([order[start : start + count] for start, count in zip(starts, wanted, strict=True)])
     rows.sort()
     sample = data.subset(rows)
-    weights = sample.weights * (sizes / np.maximum(wanted, 1))[sample.y]
-    # A table of its own, so that trees sort only these rows.
-    return Dataset(data.signature, sample.table, sample.y, weights)
+    return sample.reweighted(sample.weights * (sizes / np.maximum(wanted, 1))[sample.y]).detached()

@@ -1,0 +1,57 @@
+"""The default rule learner."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from clearwood.core.settings import setting
+from clearwood.model.learner import Classification
+from clearwood.model.working import Working
+from clearwood.rules.model import RuleListModel, counted_rules
+from clearwood.rules.search.annealing import Limits, Search
+from clearwood.rules.search.preparing import prepare_problem
+from clearwood.table.dataset import Dataset
+from clearwood.trees.classic.options import parse_numbers
+from clearwood.trees.default.class_weights import weighted_costs
+
+MOST_RULES = 1000
+
+
+@dataclass(frozen=True, kw_only=True)
+class RuleSet(Classification):
+    """A short ordered list of rules, whose length is chosen for the table."""
+
+    max_rules: int | None = setting(None, "The most rules, counting the default.", at_least=1)
+    max_conditions: int | None = setting(None, "The most conditions in one rule.", at_least=1)
+    brevity: float = setting(
+        1.0,
+        "A factor on what each condition must earn; more gives a shorter list.",
+        at_least=0.01,
+        at_most=1000,
+    )
+    class_weight: Mapping[Any, float] | Literal["balanced"] | None = setting(
+        None,
+        "How much each class matters, as {class: weight}, CLASS=WEIGHT,... or balanced. "
+        "It steers rules and answers; counts and probabilities stay true.",
+        parse=parse_numbers,
+    )
+
+    def with_costs(self, data: Dataset) -> Dataset:
+        data = super().with_costs(data)
+        if self.class_weight is None:
+            return data
+        return data.retargeted(replace(data.target, costs=weighted_costs(self.class_weight, data)))
+
+    def learn(self, data: Dataset, working: Working | None) -> RuleListModel:
+        n_rules = min(self.max_rules or MOST_RULES, MOST_RULES, len(data)) - 1
+        if not n_rules or not len(data.schema) or data.y.min() == data.y.max():
+            return counted_rules([], data)
+        random = self.random()
+        limits = Limits(n_rules, min(self.max_conditions or 1000, 1000), self.brevity)
+        search = Search(prepare_problem(data, random), limits, int(random.integers(2**62)))
+        model = counted_rules(search.run(working), data)
+        # On the real rows, the last rules may turn out to answer as the default does.
+        n_needed = np.flatnonzero(model.rule_answers != model.rule_answers[-1]).max(initial=-1) + 1
+        return model if n_needed == model.size - 1 else counted_rules(model.rules[:n_needed], data)
