@@ -21,6 +21,8 @@ from clearwood.trees.walking import Router, branch_of, router_of
 # The smaller tree wins unless it is expected to make this many more errors.
 SLACK = 0.1
 ROWS_PER_CALL = 4_000_000
+# Rows are dealt in an array that starts this many times as long as the table.
+ROOM_PER_ROW = 4
 KEPT, CUT, RAISED = range(3)
 _NO_ROOM = -1
 
@@ -50,7 +52,7 @@ class _Pruning(NamedTuple):
 def prune_with_raising(nodes: Nodes, data: Dataset, confidence: float, n_logged: int) -> tuple[Nodes, Array]:
     """The pruned tree, and the steps taken at the first `n_logged` nodes."""
     router, state = router_of(nodes, data.schema), _start(nodes, confidence)
-    rows = np.empty(4 * len(data), ROW)
+    rows = np.empty(ROOM_PER_ROW * len(data), ROW)
     rows[: len(data)] = rows_of(data)
     state.frames[0] = (0, 0, len(data), len(data), False)
     steps, height, n_steps = np.empty(4 * n_logged, STEP), 1, 0
