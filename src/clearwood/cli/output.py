@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from clearwood.model.wording import one_line
+from clearwood.table.summary import decision_text
 from clearwood.table.table import Decision
 
 SHOWN_DECISIONS = 12
@@ -21,11 +22,6 @@ def print_decisions(decisions: Iterable[Decision]) -> None:
     print_notes(notable[:SHOWN_DECISIONS])
     if len(notable) > SHOWN_DECISIONS:
         print_notes([f"`clearwood describe` lists {len(notable) - SHOWN_DECISIONS:,} more such decisions."])
-
-
-def decision_text(decision: Decision) -> str:
-    subject = "" if decision.column is None else f"Column {decision.column!r}: "
-    return subject + decision.text + (f" Override: {decision.override}" if decision.override else "")
 
 
 def print_json(result: Any) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from clearwood.core.version import VERSION
 from clearwood.model.base import Model
-from clearwood.model.expression import Cases, Expression, Lookup, Named, lower, named, needs
+from clearwood.model.expression import Cases, Expression, Lookup, Named, lower, named, needs, steps_in_order
 from clearwood.model.wording import one_line
 from clearwood.table.schema import level_text
 
@@ -49,7 +49,7 @@ class Program:
             **self.details,
         }
         self.output_needs = list(dict.fromkeys(n for value in self.outputs.values() for n in needs(value)))
-        self.needs = _in_order(self.output_needs)
+        self.needs = steps_in_order(self.output_needs)
         self.steps = list(self.needs)
         every_need = (need for group in (self.output_needs, *self.needs.values()) for need in group)
         self.columns = sorted({need for need in every_need if isinstance(need, int)})
@@ -91,20 +91,3 @@ def _labelled(answer: Expression, model: Model) -> Expression:
         branches = [(tests, _labelled(code, model)) for tests, code in answer.branches]
         return Cases(branches, _labelled(answer.otherwise, model))
     return Lookup(named("answer", answer), dict(enumerate(classes)))
-
-
-def _in_order(wanted: list[Named | int]) -> dict[Named, list[Named | int]]:
-    """What each step needs, for the wanted steps and all those behind them, earliest first."""
-    opened: dict[Named, list[Named | int]] = {}
-    ordered: dict[Named, list[Named | int]] = {}
-    stack = [(step, False) for step in reversed(wanted)]
-    while stack:
-        step, is_ready = stack.pop()
-        if not isinstance(step, Named):
-            continue
-        if is_ready:
-            ordered[step] = opened[step]
-        elif step not in opened:
-            opened[step] = needs(step.value)
-            stack += [(step, True), *((need, False) for need in reversed(opened[step]))]
-    return ordered

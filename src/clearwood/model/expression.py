@@ -130,6 +130,23 @@ def needs(expression: Expression) -> list[Named | int]:
     return list(found)
 
 
+def steps_in_order(wanted: list[Named | int]) -> dict[Named, list[Named | int]]:
+    """What each step needs, for the wanted steps and all those behind them, earliest first."""
+    opened: dict[Named, list[Named | int]] = {}
+    ordered: dict[Named, list[Named | int]] = {}
+    stack = [(step, False) for step in reversed(wanted)]
+    while stack:
+        step, is_ready = stack.pop()
+        if not isinstance(step, Named):
+            continue
+        if is_ready:
+            ordered[step] = opened[step]
+        elif step not in opened:
+            opened[step] = needs(step.value)
+            stack += [(step, True), *((need, False) for need in reversed(opened[step]))]
+    return ordered
+
+
 def _parts(whole: "Expression | Test") -> Iterator["Expression | Test"]:
     if isinstance(whole, Operation):
         yield from whole.operands

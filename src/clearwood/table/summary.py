@@ -1,0 +1,58 @@
+"""What a table's columns hold and how they were read, for `describe` and for reports."""
+
+from typing import Any
+
+import numpy as np
+
+from clearwood.core.arrays import Floats
+from clearwood.table.schema import Column
+from clearwood.table.table import Decision, Table
+
+COMMONEST = 4
+WIDEST_VALUE = 30
+
+
+def column_facts(column: Column, cells: Floats) -> dict[str, Any]:
+    known = cells[~np.isnan(cells)]
+    facts: dict[str, Any] = {"name": column.name, "kind": column.kind, "missing": len(cells) - len(known)}
+    if not len(known):
+        return facts
+    if column.levels:
+        counts = np.bincount(known.astype(np.intp))
+        commonest = [code for code in np.argsort(-counts, kind="stable")[:COMMONEST] if counts[code]]
+        listed = [{"value": column.levels[code], "rows": int(counts[code])} for code in commonest]
+        return facts | {"distinct": int(np.count_nonzero(counts)), "commonest": listed}
+    shown = column.text if column.kind == "date" else float
+    return facts | {"min": shown(known.min()), "max": shown(known.max())}
+
+
+def identifier_decisions(table: Table) -> list[Decision]:
+    explained = {decision.column for decision in table.decisions if "--kinds" in decision.override}
+    return [
+        Decision(
+            column.name,
+            "It names rows rather than describes them, so models set it aside.",
+            f"--kinds {column.name}={'nominal' if column.levels else 'numeric'}",
+        )
+        for column in table.schema.columns
+        if column.kind == "identifier" and column.name not in explained
+    ]
+
+
+def decision_text(decision: Decision) -> str:
+    subject = "" if decision.column is None else f"Column {decision.column!r}: "
+    return subject + decision.text + (f" Override: {decision.override}" if decision.override else "")
+
+
+def values_text(facts: dict[str, Any]) -> str:
+    if "min" in facts:
+        return " to ".join(str(facts[end]).removesuffix(".0") for end in ("min", "max"))
+    if "commonest" not in facts:
+        return "none"
+    shown = [f"{_clipped(str(entry['value']))} ({entry['rows']:,})" for entry in facts["commonest"]]
+    others = facts["distinct"] - len(shown)
+    return ", ".join(shown) + (f" and {others:,} more" if others else "")
+
+
+def _clipped(text: str) -> str:
+    return text if len(text) <= WIDEST_VALUE else text[: WIDEST_VALUE - 3] + "..."
