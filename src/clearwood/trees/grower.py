@@ -63,7 +63,7 @@ class _Run(Draft):
     def __init__(self, data: Dataset, growth: Growth) -> None:
         super().__init__(data, growth.top)
         self.growth = growth
-        self.search = _search_record(data, growth)
+        self.search = search_record(data, growth)
         self.directions = np.array(growth.directions or np.zeros(len(data.schema)), np.int64)
         self.spaces: dict[int, Space] = {}
 
@@ -112,7 +112,7 @@ class _Run(Draft):
         return weakest[len(tests) :] >= np.sort(weakest[: len(tests)])[-wanted]
 
 
-def _search_record(data: Dataset, growth: Growth) -> Array:
+def search_record(data: Dataset, growth: Growth) -> Array:
     search = np.zeros(1, SEARCH)
     for name in ("min_leaf", "min_score", "charge", "jitter", "exact", "seed"):
         search[name] = getattr(growth, name)

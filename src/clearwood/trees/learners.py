@@ -50,25 +50,25 @@ class Tree(FreeChoice):
     def learn(self, data: Dataset, working: Working | None) -> TreeModel:
         self.refuse_senseless()
         method = self.method(data)
-        if not self._searches(method):
-            return self._finished(data, method, self._greedy(data, method, working))
+        if not self.searches(method):
+            return self.finished(data, method, self._greedy(data, method, working))
         nodes = Search(data, self.growth(method, data), self.random()).best(working)
         if working:
             choices = Choices(data, method)
             choices.replay(nodes)
             choices.add_to(working, nodes, np.arange(len(nodes)))
-        return self._finished(data, method, nodes)
+        return self.finished(data, method, nodes)
 
     def size_path(self, data: Dataset) -> list[TreeModel]:
         """The best tree that one search finds at each size, from the smallest up."""
         check_settings(self)
         data, method = self.with_costs(data), self.method(data)
         with thread_limit(self.n_jobs):
-            if self._searches(method):
+            if self.searches(method):
                 trees = Search(data, self.growth(method, data), self.random()).path()
             else:
                 trees = self._greedy_path(data, method)
-        return [self._finished(data, method, nodes) for nodes in trees]
+        return [self.finished(data, method, nodes) for nodes in trees]
 
     def growth(self, method: Method, data: Dataset) -> Growth:
         growth = super().growth(method, data)
@@ -78,7 +78,7 @@ class Tree(FreeChoice):
             growth = replace(growth, top=dictated_test(self.first_test, data, growth))
         return growth
 
-    def _searches(self, method: Method) -> bool:
+    def searches(self, method: Method) -> bool:
         asks_for_classic = not method.is_binary or self.pruner != "auto" or self.given() & GREEDY_SETTINGS
         return self.search == "auto" and not asks_for_classic
 
@@ -103,9 +103,9 @@ class Tree(FreeChoice):
         prices = np.unique(np.r_[-1.0, critical])[::-1]
         return [nodes.pruned(critical > prices[place - 1])[0] for place in spread_sizes(len(prices))]
 
-    def _finished(self, data: Dataset, method: Method, nodes: Nodes) -> TreeModel:
+    def finished(self, data: Dataset, method: Method, nodes: Nodes) -> TreeModel:
         model = self.model(data, method, nodes)
-        if data.n_classes and self._searches(method) and self.leaf_estimate == "frequency":
+        if data.n_classes and self.searches(method) and self.leaf_estimate == "frequency":
             model = replace(model, values=smoothed_shares(nodes))
         if self.monotonic_cst is not None:
             model = replace(model, values=monotone_values(model, directions_of(self.monotonic_cst, data)))

@@ -71,7 +71,7 @@ def find_test(ranks: Ranks, rows: Array, directions: Indices, space: Space) -> b
                         search,
                     )
             else:
-                layout.log_choices = _log_cuts(tallies, layout, search) if search.charge else 0.0
+                layout.log_choices = log_cuts(tallies, layout, search) if search.charge else 0.0
                 take_up_column(search, column, directions[column], layout.log_choices)
                 bounds = space.bounds[layout.first :]
                 cut_between_buckets(tallies, layout, space.total, space.scale, space.left, bounds, search)
@@ -139,7 +139,7 @@ def _code_range(ranks: Ranks, rows: Array, column: int) -> tuple[int, int]:
 
 
 @inner(inline=True)
-def _log_cuts(tallies: Floats, layout: Record, node: Record) -> float:
+def log_cuts(tallies: Floats, layout: Record, node: Record) -> float:
     """The log of about how many cuts the column offers at this node."""
     n_values = 0.0
     for number in range(layout.n_buckets):

@@ -80,7 +80,7 @@ def apply_test(
         goes_right[levels[place]] = place >= search.best_code
     test.middle = test.start + _partition(ranks.codes, rows, spare, by_subset, goes_right, search, test)
     if by_subset:
-        _list_routes(levels, search, test, routes)
+        list_routes(levels, search, test, routes)
     return test.start < test.middle < test.stop
 
 
@@ -118,7 +118,7 @@ def _partition(
 
 
 @inner
-def _list_routes(levels: Codes, search: Record, test: Record, routes: Codes) -> None:
+def list_routes(levels: Codes, search: Record, test: Record, routes: Codes) -> None:
     """List the side with fewer levels; of equals, the side that gaps avoid. Other levels take the other side."""
     n_left, n_right = search.best_code, search.n_best_levels - search.best_code
     if test.met_gaps:

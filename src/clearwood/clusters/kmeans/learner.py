@@ -61,7 +61,7 @@ class KMeansClustering(Clustering):
             run, labels = search.run_from(given, watch)
         else:
             count, curve = self.choose_count(data, search.points, partial(quick_labels, random=self.random()))
-            run, labels = self._best_run(search, count, working, watch)
+            run, labels = self.best_run(search, count, working, watch)
         filled = run.sums.counts > 0
         notes = (
             []
@@ -96,7 +96,7 @@ class KMeansClustering(Clustering):
             raise SettingError("init has numbers too large to square. Give centres among the rows.")
         return centres
 
-    def _best_run(
+    def best_run(
         self,
         search: Search,
         count: int,

@@ -69,7 +69,7 @@ class ClassicLearner(Sizing):
             nodes = grow(data, self.growth(method, data))
         else:
             nodes = grow_classic(data, method, choices.watch if choices else None)
-        rules = self._stopping_rules(nodes, data, method) if len(nodes) > 1 else {}
+        rules = self.stopping_rules(nodes, data, method) if len(nodes) > 1 else {}
         passes = np.logical_and.reduce([~nodes.is_leaf, *(flags for flags, _ in rules.values())])
         stopped, grown_as = nodes.pruned(passes) if rules else (nodes, np.arange(len(nodes)))
         if working and choices:
@@ -130,7 +130,7 @@ class ClassicLearner(Sizing):
         nodes = self.grow(growing, method, working)
         return bottom_up.reduced_error(nodes, held, working) if len(held) else nodes
 
-    def _stopping_rules(self, nodes: Nodes, data: Dataset, method: Method) -> dict[str, stopping.Verdicts]:
+    def stopping_rules(self, nodes: Nodes, data: Dataset, method: Method) -> dict[str, stopping.Verdicts]:
         by_class, rules = data.n_classes > 0, {}
         if self.min_samples_split != 2:
             rules["Stopping at small nodes"] = stopping.large_enough(nodes, by_class, self.min_samples_split)
