@@ -104,6 +104,16 @@ def conform(data: Any, signature: Signature, used: Sequence[int]) -> Table:
     return Table(schema, frozen(matrix), slots)
 
 
+def is_dask_frame(data: Any) -> bool:
+    frames = sys.modules.get("dask.dataframe")
+    return frames is not None and isinstance(data, getattr(frames, "DataFrame", ()))
+
+
+def is_partitioned(data: Any) -> bool:
+    """Whether this is a Dask DataFrame or a folder, which is taken to hold Parquet files."""
+    return os.path.isdir(data) if isinstance(data, str | os.PathLike) else is_dask_frame(data)
+
+
 def column_names(data: Any) -> tuple[tuple[str, ...], bool]:
     """The names of a frame's columns, and whether they are its own rather than made up."""
     frame = _open(data)
@@ -228,6 +238,11 @@ def _open(data: Any) -> _Frame:
         )
     if polars and isinstance(data, polars.LazyFrame):
         raise DataError("A lazy frame holds no rows yet. Pass X.collect().")
+    if is_dask_frame(data):
+        raise DataError(
+            "This needs rows in memory, and a Dask DataFrame is only for fit and predict. "
+            "Pass X.compute(), or a sample such as X.sample(frac=0.01).compute()."
+        )
     if hasattr(data, "__arrow_c_stream__") and hasattr(data, "columns"):
         import pyarrow
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from clearwood.core.errors import DataError, SettingError, suggest
+from clearwood.core.memory import HELD_BYTES, WORKING_BYTES, require_room
 from clearwood.core.names import resolve
 from clearwood.table.reading.delimited import read_delimited
 from clearwood.table.reading.options import ReadOptions
@@ -15,6 +16,10 @@ from clearwood.table.table import Decision
 
 BATCH_BYTES = 2**24
 BATCH_CELLS = 2**22
+_TOO_LARGE = (
+    "Use --sample ROWS. From Parquet, trees, naive Bayes, linear regression and k-means "
+    "can also learn one partition at a time."
+)
 
 _FORMATS = {
     **dict.fromkeys([".parquet", ".parq", ".pq"], "parquet"),
@@ -50,6 +55,8 @@ def read_raw(path: str, options: ReadOptions, in_batches: bool) -> Iterator[Raw]
     chosen, decisions = _format_of(path, options)
     if options.sheet is not None and chosen != "excel":
         raise SettingError(f"--sheet applies to workbooks, and {path} is not one.")
+    if not in_batches:
+        require_room(bytes_to_learn(path, options), f"Learning from all of {path} at once", _TOO_LARGE)
     if chosen == "parquet":
         from clearwood.table.reading.parquet import read_parquet
 
@@ -62,6 +69,20 @@ def read_raw(path: str, options: ReadOptions, in_batches: bool) -> Iterator[Raw]
         for raw in read_delimited(path, options, BATCH_BYTES if in_batches else None):
             raw = replace(raw, decisions=(*decisions, *raw.decisions))
             yield raw if in_batches else without_spare_columns(raw)
+
+
+def is_parquet(path: str, options: ReadOptions) -> bool:
+    """Whether the path is a Parquet file or folder, whose parts can be read apart."""
+    return path != STANDARD_INPUT and os.path.exists(path) and _format_of(path, options)[0] == "parquet"
+
+
+def bytes_to_learn(path: str, options: ReadOptions) -> int:
+    """The least memory that learning from a whole file takes. Text is held twice while it is split."""
+    if not is_parquet(path, options):
+        return 2 * os.path.getsize(path) if os.path.isfile(path) else 0
+    from clearwood.table.reading.parquet import count_cells
+
+    return count_cells(path) * (HELD_BYTES + 2 * WORKING_BYTES)
 
 
 def _format_of(path: str, options: ReadOptions) -> tuple[str, tuple[Decision, ...]]:

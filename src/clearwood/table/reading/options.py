@@ -32,6 +32,7 @@ class ReadOptions:
     keep_rows: bool = setting(False, "Keep rows of empty cells, and a last row of totals.")
     encoding: str = setting("utf-8", "The text's encoding, such as cp1252 or utf-16.")
     sheet: int | str | None = setting(None, "A workbook's sheet, by name or by number from 1.")
+    sample: int | None = setting(None, "Use only this many rows, drawn at random.", at_least=1)
     file_format: Format | None = setting(None, "The format, where the file's name does not tell.")
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -50,14 +51,55 @@ def read_parquet(path: str, batch_cells: int | None = None) -> Iterator[Raw]:
             for part in _parts(file, batch_cells)
         )
         for table in parts if batch_cells else [pa.concat_tables(parts)]:
-            nested = [field.name for field in table.schema if pa.types.is_nested(field.type)]
-            index = [name for name in table.column_names if name.startswith("__index_level_")]
-            decisions = tuple(
-                Decision(name, "It holds lists or records, which no model can use.") for name in nested
-            )
-            yield Raw(
-                table.column_names, table.columns, typed=True, ignored=(*nested, *index), decisions=decisions
-            )
+            yield _raw_of(table)
+
+
+@dataclass(frozen=True)
+class RowGroup:
+    """The least part of a folder that can be read on its own, with the folder's columns and types."""
+
+    file: Path
+    number: int
+    n_rows: int
+    schema: Any
+    folder_columns: dict[str, Any]
+
+    def batches(self, batch_cells: int) -> Iterator[Raw]:
+        for part in _parts(self.file, batch_cells, [self.number]):
+            with _reading(self.file):
+                table = _with_folder_columns(_conformed(part, self.schema), self.folder_columns, 0)
+            yield _raw_of(table)
+
+
+def row_groups(path: str) -> list[RowGroup]:
+    files = parquet_files(path)
+    folder_columns, groups = _folder_columns(path, files), []
+    with _reading(path):
+        schema = _common_schema(files)
+    for place, file in enumerate(files):
+        own = {name: values.take(from_numpy(np.array([place]))) for name, values in folder_columns.items()}
+        footer = _footer(file)
+        sizes = (footer.row_group(number).num_rows for number in range(footer.num_row_groups))
+        groups += [RowGroup(file.absolute(), number, n, schema, own) for number, n in enumerate(sizes) if n]
+    return groups
+
+
+def count_cells(path: str) -> int:
+    return sum(footer.num_rows * footer.num_columns for footer in map(_footer, parquet_files(path)))
+
+
+def _footer(file: Path) -> Any:
+    with _reading(file), parquet.ParquetFile(file) as reader:
+        return reader.metadata
+
+
+def _raw_of(table: Any) -> Raw:
+    nested = [field.name for field in table.schema if pa.types.is_nested(field.type)]
+    index = [
+        name for name in table.column_names if name.startswith(("__index_level_", "__null_dask_index__"))
+    ]
+    decisions = tuple(Decision(name, "It holds lists or records, which no model can use.") for name in nested)
+    return Raw(table.column_names, table.columns, typed=True, ignored=(*nested, *index), decisions=decisions)
 
 
 @contextmanager
@@ -68,7 +110,7 @@ def _reading(path: Any) -> Iterator[None]:
         raise DataError(f"Cannot read {path} as Parquet: {str(error).strip().rstrip('.')}.") from error
 
 
-def _parts(file: Path, batch_cells: int | None) -> Iterator[Any]:
+def _parts(file: Path, batch_cells: int | None, groups: list[int] | None = None) -> Iterator[Any]:
     source: Any = file
     if str(file) == STANDARD_INPUT:
         with opened(STANDARD_INPUT) as stream:
@@ -79,7 +121,7 @@ def _parts(file: Path, batch_cells: int | None) -> Iterator[Any]:
         if batch_cells is None or not reader.metadata.num_rows:
             yield reader.read()
         else:
-            for batch in reader.iter_batches(max(1, batch_cells // max(width, 1))):
+            for batch in reader.iter_batches(max(1, batch_cells // max(width, 1)), groups):
                 yield pa.Table.from_batches([batch])
 
 

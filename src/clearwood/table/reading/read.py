@@ -13,6 +13,7 @@ from clearwood.table.examples import example
 from clearwood.table.frames import as_table, map_columns
 from clearwood.table.reading.formats import read_raw
 from clearwood.table.reading.options import ReadOptions, checked_options
+from clearwood.table.reading.sampling import sampled
 from clearwood.table.reading.source import FileSource, Raw
 from clearwood.table.reading.tidying import without_spare_rows
 from clearwood.table.schema import Column, Schema, name_key
@@ -92,6 +93,15 @@ def _source(raw: Raw, options: ReadOptions) -> FileSource:
 
 
 def _raw_parts(data: Any, options: ReadOptions, in_batches: bool) -> Iterator[Raw]:
+    if options.sample is None:
+        return _all_parts(data, options, in_batches)
+    tidy = (without_spare_rows(raw, options) for raw in _all_parts(data, options, in_batches=True))
+    return iter([sampled(tidy, options.sample)])
+
+
+def _all_parts(data: Any, options: ReadOptions, in_batches: bool) -> Iterator[Raw]:
+    if isinstance(data, Raw):
+        return iter([data])
     if not isinstance(data, str | os.PathLike):
         return iter([_raw_of(as_table(data))])
     path = os.fspath(data)

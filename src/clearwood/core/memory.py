@@ -1,0 +1,31 @@
+"""Refusing work that cannot fit in memory, before the system ends the process for it."""
+
+import os
+from pathlib import Path
+
+from clearwood.core.errors import DataError
+
+# A cell is held as a float, and learning adds at least a rank or half a copy.
+HELD_BYTES, WORKING_BYTES = 8, 4
+# Work smaller than this is not worth asking the system about.
+TRIFLE = 2**26
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def memory_size() -> float:
+    """The bytes of this machine or container. Where the system does not say, there is no limit."""
+    sizes = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")] if hasattr(os, "sysconf") else []
+    limits = (path.read_text().strip() for path in map(Path, _CONTAINER_LIMITS) if os.access(path, os.R_OK))
+    return min([*sizes, *(int(limit) for limit in limits if limit.isdigit())], default=float("inf"))
+
+
+def has_room(n_bytes: float) -> bool:
+    return n_bytes < TRIFLE or n_bytes < memory_size()
+
+
+def require_room(n_bytes: float, what: str, remedy: str) -> None:
+    if not has_room(n_bytes):
+        raise DataError(
+            f"{what} needs at least {n_bytes / 1e9:,.1f} GB of memory, "
+            f"and this machine has {memory_size() / 1e9:,.1f} GB. {remedy}"
+        )
