@@ -73,6 +73,9 @@ def conform(data: Any, signature: Signature, used: Sequence[int]) -> Table:
     if isinstance(data, Table) and data.schema is schema:
         return data
     frame = _open(data)
+    as_given = frame.names == signature.given if frame.named else len(frame.names) == len(signature.given)
+    if as_given and frame.numbers is not None and signature.number_places is not None:
+        return Table(schema, frozen(frame.numbers()), signature.number_places)
     wanted = [schema.columns[index] for index in used]
     places = match_columns(frame.names, frame.named, signature, [column.name for column in wanted])
     slots = np.zeros(len(schema), np.int64)

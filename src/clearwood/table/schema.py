@@ -181,6 +181,14 @@ class Signature:
     named: bool = True
     set_aside: dict[str, str] = field(default_factory=dict, hash=False)
 
+    @cached_property
+    def number_places(self) -> Array | None:
+        """Each column's place among those given, if all are plain numbers that need no reading."""
+        if not all(column.kind == "numeric" and not column.gap_numbers for column in self.schema.columns):
+            return None
+        places = {name: place for place, name in enumerate(self.given)}
+        return np.array([places[name] for name in self.schema.names], np.int64)
+
 
 def level_text(level: object) -> str:
     """The text by which a value prints and is matched: 3.0 and 3 are both "3"."""
