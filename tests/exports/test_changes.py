@@ -62,6 +62,9 @@ def labels(seed):
 LEARNERS = [
     ("TreeClassifier", {"search": "greedy", "prune": None}),
     ("TreeClassifier", {"max_leaf_nodes": 7, "costs": {("yes", "no"): 3}}),
+    ("C45Classifier", {}),
+    ("RuleSetClassifier", {}),
+    ("DecisionListClassifier", {}),
 ]
 
 
@@ -117,7 +120,7 @@ def test_no_change_is_given_where_none_would_do():
 
 
 def test_a_model_without_leaves_or_rules_is_refused_by_name():
-    with pytest.raises(clearwood.ClearwoodError, match="Only trees and rules.*kmeans"):
+    with pytest.raises(clearwood.ClearwoodError, match=r"Only trees and rules.*kmeans"):
         clearwood.KMeans(2).fit(grid()).model_.explain(grid(), changes=True)
 
 
