@@ -32,7 +32,11 @@ VARIATIONS = [
 def time_c45():
     for name in ("adult", "letter", "flights"):
         X, y = named_table(name)
-        race(f"C4.5 on {name}", lambda X=X, y=y: C45Classifier().fit(X, y), outside_seconds(["J48", "C5.0"], X, y))
+        race(
+            f"C4.5 on {name}",
+            lambda X=X, y=y: C45Classifier().fit(X, y),
+            outside_seconds(["J48", "C5.0"], X, y),
+        )
 
 
 def time_settings():
@@ -45,10 +49,12 @@ def time_settings():
         for tree in trees.values():
             tree.fit(X[:200], y[:200])  # compile
         times[name] = {
-            label: seconds(lambda tree=tree, X=X, y=y: tree.fit(X, y), budget=0.1) for label, tree in trees.items()
+            label: seconds(lambda tree=tree, X=X, y=y: tree.fit(X, y), budget=0.1)
+            for label, tree in trees.items()
         }
     table = pd.DataFrame(times)
-    print(f"The plain tree's seconds:\n{table.loc[['plain']].round(4)}\n{(table / table.loc['plain']).round(1)}")
+    print("The plain tree's seconds:", table.loc["plain"].round(4).to_dict())
+    print((table / table.loc["plain"]).round(1).to_string())
 
 
 def time_shapes():
@@ -76,7 +82,9 @@ def time_model_tree():
         race(f"Model tree on {name}", lambda X=X, y=y: ModelTreeRegressor().fit(X, y), peers)
     for shape in ("200x10", "100000x20"):
         X, classes = named_table(shape)
-        _race_both(shape, ModelTreeRegressor(), DecisionTreeRegressor(min_samples_leaf=20), X, X[:, 0] + 3 * classes)
+        _race_both(
+            shape, ModelTreeRegressor(), DecisionTreeRegressor(min_samples_leaf=20), X, X[:, 0] + 3 * classes
+        )
 
 
 def time_model_tree_accuracy():
@@ -90,7 +98,10 @@ def time_model_tree_accuracy():
             predicted[held] = model.predict(X[held])
             sizes.append(model.size)
         ours[name] = {"R²": 1 - np.mean((predicted - y) ** 2) / np.var(y), "leaves": np.mean(sizes)}
-    table, peers = pd.DataFrame(ours).T, pd.read_csv(SUITE / "peers.csv", index_col=["system", "dataset"]).sort_index()
+    table, peers = (
+        pd.DataFrame(ours).T,
+        pd.read_csv(SUITE / "peers.csv", index_col=["system", "dataset"]).sort_index(),
+    )
     table = table.assign(**{"Cubist R²": peers.score["cubist"], "M5P leaves": peers["size"]["weka_m5p"]})
     table.loc["mean"] = table.mean()
     print(table.round(3))

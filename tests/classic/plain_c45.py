@@ -28,7 +28,9 @@ def added(n, wrong):
     if wrong + 0.5 >= n:
         return max(n - wrong, 0)
     p = (wrong + 0.5) / n
-    return n * (p + Z * Z / (2 * n) + Z * sqrt(p * (1 - p) / n + Z * Z / (4 * n * n))) / (1 + Z * Z / n) - wrong
+    return (
+        n * (p + Z * Z / (2 * n) + Z * sqrt(p * (1 - p) / n + Z * Z / (4 * n * n))) / (1 + Z * Z / n) - wrong
+    )
 
 
 def leaves(node):
@@ -104,8 +106,13 @@ class PlainC45:
         return node | {"children": [] if useless else list(map(self.collapse, node["children"]))}
 
     def refilled(self, node, rows, weights):
-        parts = zip(node["children"], self.parts(node, rows, weights), strict=True) if node["children"] else ()
-        return node | {"counts": self.counts(rows, weights), "children": [self.refilled(c, *p) for c, p in parts]}
+        parts = (
+            zip(node["children"], self.parts(node, rows, weights), strict=True) if node["children"] else ()
+        )
+        return node | {
+            "counts": self.counts(rows, weights),
+            "children": [self.refilled(c, *p) for c, p in parts],
+        }
 
     def prune(self, node, rows, weights):
         if not node["children"]:
@@ -113,7 +120,9 @@ class PlainC45:
         parts = zip(node["children"], self.parts(node, rows, weights), strict=True)
         node = node | {"children": [self.prune(child, *part) for child, part in parts]}
         sizes = [child["counts"].sum() for child in node["children"]]
-        largest = [child for child, size in zip(node["children"], sizes, strict=True) if max(sizes) - size < E][-1]
+        largest = [
+            child for child, size in zip(node["children"], sizes, strict=True) if max(sizes) - size < E
+        ][-1]
         raised = self.refilled(largest, rows, weights)
         as_is, if_raised = (sum(estimate(leaf["counts"]) for leaf in leaves(tree)) for tree in (node, raised))
         if estimate(node["counts"]) - min(as_is, if_raised) - 0.1 < E:

@@ -64,7 +64,9 @@ def test_each_columns_gain_is_the_best_there_is(form, gaps):
         found = {row["test"].split()[0]: row["gain"] for row in step_rows(model, "Tests")[::-1]}
         data = prepare(frame, "y", weights)
         expected = {
-            column.name: plain_gain(data.table.values(j), data.y, data.weights, column.is_category, criterion, form, gaps)
+            column.name: plain_gain(
+                data.table.values(j), data.y, data.weights, column.is_category, criterion, form, gaps
+            )
             for j, column in enumerate(data.schema.columns)
         }
         assert found == pytest.approx(expected)
@@ -117,5 +119,8 @@ def test_limits_hold_with_many_branches():
     frame = mixed_table(6, 500)
     assert fit_tree(frame, category_test="multiway", max_depth=2).depth == 2
     assert 6 <= fit_tree(frame, category_test="multiway", max_leaf_nodes=9).size <= 9
-    roots = {fit_tree(frame, criterion="gain_ratio", max_features=1, random_state=s).nodes.column[0] for s in range(9)}
+    roots = {
+        fit_tree(frame, criterion="gain_ratio", max_features=1, random_state=s).nodes.column[0]
+        for s in range(9)
+    }
     assert len(roots) > 2

@@ -39,7 +39,9 @@ def test_two_planes_give_two_exact_formulas():
 
 
 def test_noise_gives_one_leaf():
-    assert fit(pd.DataFrame(np.random.default_rng(2).normal(size=(2000, 6)), columns=list("abcdey"))).size == 1
+    assert (
+        fit(pd.DataFrame(np.random.default_rng(2).normal(size=(2000, 6)), columns=list("abcdey"))).size == 1
+    )
 
 
 def test_the_printed_formulas_are_what_runs(tmp_path):
@@ -54,7 +56,9 @@ def test_the_printed_formulas_are_what_runs(tmp_path):
             level = "missing" if pd.isna(row[name]) else row[name]
             formula = formula.replace(step, str(level in re.findall(r"\w+", levels)))
         numbers = {name: float(fill) if pd.isna(row[name]) else row[name] for name, fill in fills.items()}
-        assert reasons["prediction"] == pytest.approx(np.clip(eval(formula, numbers), float(lowest), float(highest)))
+        assert reasons["prediction"] == pytest.approx(
+            np.clip(eval(formula, numbers), float(lowest), float(highest))
+        )
     assert model.size > 1
     assert any(formula.steps for formula in model.formulas)
 

@@ -16,7 +16,11 @@ def plain_pruned(nodes, losses, slack, node=0):
     """The loss and the leaves of the subtree, once pruned from the leaves up."""
     below = [plain_pruned(nodes, losses, slack, child) for child in nodes.children(node)]
     loss = sum(own for own, _ in below)
-    return (loss, sum(count for _, count in below)) if below and losses[node] > loss + slack else (losses[node], 1)
+    return (
+        (loss, sum(count for _, count in below))
+        if below and losses[node] > loss + slack
+        else (losses[node], 1)
+    )
 
 
 def plain_held_losses(model, frame):
@@ -70,7 +74,9 @@ def test_the_cross_validated_price_gives_the_same_tree_again():
     model = fit_tree(frame, prune="cost_complexity", ccp_loss="errors", working=True)
     rows = step_rows(model, "Cost-complexity")
     best = min(rows, key=lambda row: row["held-out error"])
-    chosen = [row for row in rows if row["held-out error"] <= best["held-out error"] + best["standard error"]][-1]
+    chosen = [
+        row for row in rows if row["held-out error"] <= best["held-out error"] + best["standard error"]
+    ][-1]
     assert model.size == chosen["leaves"] > 1
     assert str(fit_tree(frame, prune="auto", ccp_loss="errors", ccp_alpha=chosen["alpha"])) == str(model)
 
@@ -88,8 +94,12 @@ def test_the_least_gain_is_per_row_of_the_node():
 
 def test_numbers_are_stopped_by_the_f_test():
     frame = mixed_table(5, 100, n_classes=0)[["colour", "y"]]
-    (row,) = step_rows(fit_tree(frame, category_test="multiway", stop="chi_squared", working=True), "Stopping")
-    assert (row["F"], row["p"]) == pytest.approx(tuple(stats.f_oneway(*(y for _, y in frame.groupby("colour").y))))
+    (row,) = step_rows(
+        fit_tree(frame, category_test="multiway", stop="chi_squared", working=True), "Stopping"
+    )
+    assert (row["F"], row["p"]) == pytest.approx(
+        tuple(stats.f_oneway(*(y for _, y in frame.groupby("colour").y)))
+    )
 
 
 @pytest.mark.parametrize(
@@ -106,7 +116,9 @@ def test_numbers_are_stopped_by_the_f_test():
 def test_each_pruner_improves_a_regression_tree(settings):
     random = np.random.default_rng(0)
     x = random.random(2000)
-    frame = pd.DataFrame({"x": x, "other": random.random(2000), "y": 3.0 * (x > 0.5) + random.normal(size=2000)})
+    frame = pd.DataFrame(
+        {"x": x, "other": random.random(2000), "y": 3.0 * (x > 0.5) + random.normal(size=2000)}
+    )
     grown, pruned = fit_tree(frame[:1000]), fit_tree(frame[:1000], **settings)
     errors = [np.mean((model.predict(frame[1000:]) - frame.y[1000:]) ** 2) for model in (grown, pruned)]
     assert 2 <= pruned.size < grown.size / 4

@@ -64,7 +64,8 @@ def test_dropping_rows_says_how_many():
     ],
 )
 @pytest.mark.parametrize(
-    "columns", [{"x": [1.0], "y": [1]}, {"x": [1.0, 2, 3], "y": [1] * 3}, {"x": [np.nan] * 4, "y": [1, 1, 1, 1]}]
+    "columns",
+    [{"x": [1.0], "y": [1]}, {"x": [1.0, 2, 3], "y": [1] * 3}, {"x": [np.nan] * 4, "y": [1, 1, 1, 1]}],
 )
 def test_a_table_with_nothing_to_learn_gives_one_leaf(estimator, columns):
     model = estimator.fit(pd.DataFrame(columns), "y").model_
@@ -78,10 +79,17 @@ def test_options_on_the_command_line(cli, tmp_path):
     held.to_csv(tmp_path / "held.csv", index=False)
 
     def text(*options):
-        return json.loads(cli("fit", tmp_path / "train.csv", "--target", "y", "--no-score", "--json", *options).out)["text"]
+        return json.loads(
+            cli("fit", tmp_path / "train.csv", "--target", "y", "--no-score", "--json", *options).out
+        )["text"]
 
-    expected = fit_tree(FRAME, prune="reduced_error", validation=held, column_costs={"smooth": 3}, gaps="commonest")
-    assert text("--validation", tmp_path / "held.csv", "--column-costs", "smooth=3", "--gaps", "commonest") == expected.describe()
+    expected = fit_tree(
+        FRAME, prune="reduced_error", validation=held, column_costs={"smooth": 3}, gaps="commonest"
+    )
+    assert (
+        text("--validation", tmp_path / "held.csv", "--column-costs", "smooth=3", "--gaps", "commonest")
+        == expected.describe()
+    )
     expected = fit_tree(FRAME, criterion="gini", prune="cost_complexity", ccp_loss="errors")
     assert text("--learner", "cart") == expected.describe()
     expected = C45Classifier(subtree_raising=False, confidence=0.1).fit(FRAME, "y").model_

@@ -110,7 +110,8 @@ def test_leaf_estimates(settings, expected):
 
 
 @pytest.mark.parametrize(
-    ("a", "b", "static", "backed_up", "size"), [((3, 2), (1, 0), 0.375, 0.4127, 1), ((2, 0), (0, 2), 0.5, 0.25, 2)]
+    ("a", "b", "static", "backed_up", "size"),
+    [((3, 2), (1, 0), 0.375, 0.4127, 1), ((2, 0), (0, 2), 0.5, 0.25, 2)],
 )
 def test_minimal_error(a, b, static, backed_up, size):
     model = fit_tree(from_counts(a=a, b=b), prune="minimal_error", working=True)
@@ -128,12 +129,21 @@ def test_description_length():
 
 @pytest.mark.parametrize(
     "settings",
-    [{"stop": "chi_squared"}, {"stop": "description_length"}, {"prune": "cost_complexity"}, {"criterion": "gain_ratio"}],
+    [
+        {"stop": "chi_squared"},
+        {"stop": "description_length"},
+        {"prune": "cost_complexity"},
+        {"criterion": "gain_ratio"},
+    ],
 )
 def test_a_fair_die_gives_one_leaf(settings):
     random = np.random.default_rng(1)
-    frame = pd.DataFrame({name: random.integers(0, n, 900) for name, n in (("day", 7), ("month", 12), ("colour", 3))})
-    tree = TreeClassifier(category_test="multiway", **settings).fit(frame.astype(str), random.integers(1, 7, 900))
+    frame = pd.DataFrame(
+        {name: random.integers(0, n, 900) for name, n in (("day", 7), ("month", 12), ("colour", 3))}
+    )
+    tree = TreeClassifier(category_test="multiway", **settings).fit(
+        frame.astype(str), random.integers(1, 7, 900)
+    )
     assert tree.model_.size == 1
     assert tree.predict_proba(frame[:1].astype(str)) == pytest.approx(1 / 6, abs=0.03)
 

@@ -37,8 +37,12 @@ def prune_by_validation(
     grow: Callable[[Dataset], Nodes],
     random: np.random.Generator,
     working: Working | None,
+    brier: bool,
 ) -> Nodes:
-    """Keep the smallest subtree whose cross-validated error is within one standard error of the least."""
+    """Keep the smallest subtree whose cross-validated error is within one standard error of the least.
+
+    Counting mistakes, as CART does, a split on noise often wins by luck. By the Brier score it hardly can.
+    """
     losses, critical = _weakest_links(nodes, data, loss)
     alphas = np.unique(critical)
     if len(alphas) == 1:
@@ -53,14 +57,14 @@ def prune_by_validation(
         tree = grow(growing)
         own, held = _weakest_links(tree, growing, loss)[1], data.subset(np.flatnonzero(folds == fold))
         bar.advance()
-        return [along_prices(tree, own, sums, typical) for sums in held_out_losses(tree, held)]
+        return [along_prices(tree, own, sums, typical) for sums in held_out_losses(tree, held, brier)]
 
     with progress("Choosing the tree's size", n_folds) as bar:
         errors, squares = np.sum(parallel_map(validate, range(n_folds)), axis=0) / data.weights.sum()
     spreads = np.sqrt(np.maximum(squares - errors**2, 0) / data.weights.sum())
     chosen = int(np.flatnonzero(errors <= errors.min() + spreads[errors.argmin()] + 1e-12 * errors[-1])[-1])
     if working:
-        figures = {"held-out error": errors, "standard error": spreads}
+        figures = {"Brier score" if brier else "held-out error": errors, "standard error": spreads}
         _add_sequence(working, nodes, losses, critical, alphas, figures, chosen)
     return nodes.pruned(critical > alphas[chosen])[0]
 

@@ -64,12 +64,18 @@ def cost_table(target: Target) -> Floats:
     return np.array(target.costs, np.float64) if target.costs else 1 - np.eye(len(target.classes))
 
 
-def held_out_losses(nodes: Nodes, held: Dataset) -> Losses:
-    """Errors, their costs or squared errors. A row that goes down every branch counts in each by its share."""
-    by_class, target = held.n_classes > 0, held.target
+def held_out_losses(nodes: Nodes, held: Dataset, brier: bool = False) -> Losses:
+    """Errors or their costs, or squared errors: of numbers or, with `brier`, of class probabilities.
+
+    A row that goes down every branch counts in each by its share.
+    """
+    by_class, router, rows = held.n_classes > 0, router_of(nodes, held.schema), rows_of(held)
     values, weights = estimates.m_estimates(nodes, by_class), np.array(estimates.weights_of(nodes, by_class))
-    answers = np.array(target.decide(values) if by_class else values[:, 0], np.float64)
-    router, rows, costs = router_of(nodes, held.schema), rows_of(held), cost_table(target)
+    if by_class and brier:
+        values = (values**2).sum(axis=1, keepdims=True) - 2 * values + 1
+    elif by_class:
+        values = cost_table(held.target).T[held.target.decide(values)]
+    values = np.ascontiguousarray(values)
 
     def add_up(span: slice) -> Floats:
         losses, stack, shares = (
@@ -77,7 +83,7 @@ def held_out_losses(nodes: Nodes, held: Dataset) -> Losses:
             np.empty(len(nodes), np.int32),
             np.empty(len(nodes)),
         )
-        _add_losses(router, held.whole.cells, rows[span], weights, answers, costs, stack, shares, losses)
+        _add_losses(router, held.whole.cells, rows[span], weights, values, by_class, stack, shares, losses)
         return losses
 
     return Losses(*np.sum(parallel_map(add_up, spans(len(rows), ROWS_PER_CALL)), axis=0).T)
@@ -89,22 +95,19 @@ def _add_losses(
     cells: Cells,
     rows: Array,
     weights: Floats,
-    answers: Floats,
-    costs: Floats,
+    values: Floats,
+    by_class: bool,
     stack: Codes,
     shares: Floats,
     losses: Floats,
 ) -> None:
+    """`values` holds each node's loss for each actual class, or else its mean."""
     for row in rows:
         stack[0], shares[0], height = 0, row.weight, 1
         while height:
             height -= 1
             node, share = np.uint32(stack[height]), shares[height]
-            loss = (
-                costs[np.uint32(row.y), np.uint32(answers[node])]
-                if len(costs)
-                else (row.y - answers[node]) ** 2
-            )
+            loss = values[node, np.uint32(row.y)] if by_class else (row.y - values[node, 0]) ** 2
             losses[node, 0] += share * loss
             losses[node, 1] += share * loss * loss
             if router.column[node] < 0:

@@ -60,6 +60,7 @@ class ClassicLearner(Sizing):
             lambda rows: self.grow(rows, method, None),
             self.random(),
             working,
+            brier=pruner == "auto" and by_class and not data.target.costs,
         )
 
     def grow(self, data: Dataset, method: Method, working: Working | None) -> Nodes:

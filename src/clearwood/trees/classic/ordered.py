@@ -48,7 +48,7 @@ def best_cut(
         if second_look and not opens:
             break
         keys = bench.keys[: _sort_marked(cells, bench) if opens else 0]
-        left_weight, n_tried, n_refused = _scan(rows, keys, bench)
+        left_weight, n_tried, n_refused = _scan(rows, keys, second_look == 1, bench)
         if charged and not second_look:
             n_values = _count_distinct(cells, bench.stamps) if hides_cuts and has_ties else n_tried
             n_values = len(rows) if hides_cuts and not has_ties else n_values
@@ -60,7 +60,7 @@ def best_cut(
 
 
 @inner(inline=True)
-def _scan(rows: Array, keys: Indices, bench: Bench) -> tuple[float, int, int]:
+def _scan(rows: Array, keys: Indices, again: bool, bench: Bench) -> tuple[float, int, int]:
     """Try the cut after each bucket, and after each value among the sorted rows of the marked buckets.
 
     Returns the weight below the best cut, the number of cuts, and how many left a side too light.
@@ -78,6 +78,8 @@ def _scan(rows: Array, keys: Indices, bench: Bench) -> tuple[float, int, int]:
             bucket = bench.tallies[number * width :]
             weight = weight_of(bucket, width, criterion)
             is_sorted = index < len(keys) and bucket_of(keys[np.uint64(index)] >> 32, layout) == number
+            if again and index == len(keys):
+                break
             more = weight > 0
             while more:
                 if is_sorted:
@@ -94,6 +96,8 @@ def _scan(rows: Array, keys: Indices, bench: Bench) -> tuple[float, int, int]:
                         left[slot] += bucket[slot]
                     left_weight += weight
                     code, more = layout.origin + ((number + 1) << layout.shift) - 1, False
+                if again and not is_sorted and number > 1:  # its bound was below the floor
+                    continue
                 n_tried += 1
                 if min(left_weight, node.weight - left_weight) < node.least:
                     n_refused += 1
