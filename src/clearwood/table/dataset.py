@@ -16,6 +16,9 @@ from clearwood.table.targets import column_of, encode_target, guess_task
 
 T = TypeVar("T")
 
+# Every float above this is whole, so such weights are relative rather than counts.
+MOST_REPEATS = 2**53
+
 
 class _Memo:
     """Results that several threads may ask for at once. A pickled copy starts empty."""
@@ -132,6 +135,8 @@ def prepare(
     kept = None if keep.all() else np.flatnonzero(keep)
     if kept is not None:
         inputs, row_weights = inputs.take(kept), row_weights[kept]
+    if row_weights.max() > MOST_REPEATS:
+        row_weights = row_weights / row_weights.max()
     if (row_weights != np.floor(row_weights)).any():
         row_weights = row_weights / row_weights.mean()
     target, values = None, np.empty(0)
