@@ -1,4 +1,4 @@
-"""Score a learner over the suite beside scikit-learn's behind a pipeline: `python -m benchmarks.pipelines linear`."""
+"""Score a learner over the suite beside scikit-learn's pipeline: `python -m benchmarks.pipelines linear`."""
 
 import argparse
 import warnings

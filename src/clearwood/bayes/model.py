@@ -102,7 +102,7 @@ class BayesModel(AdditiveModel):
         variances = np.where(known > 0, squares / np.where(known > 0, known, 1), variance)
         deviations = np.sqrt(variances + self.var_smoothing * variance)
         # A class whose values are all alike still needs a width.
-        deviations = np.where(deviations > 0, deviations, normal.high - normal.low)
+        deviations = np.where(deviations > 0, deviations, max(normal.high - normal.low, 1e-300))
         heights = -np.log(deviations) - math.log(2 * math.pi) / 2
         return Bell(
             normal.column, heights, np.where(known > 0, means, mean), deviations, np.zeros(len(present))

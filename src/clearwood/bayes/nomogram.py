@@ -165,12 +165,18 @@ def _drawn_points(model: "BayesModel", outputs: Any) -> tuple[list[tuple[Floats,
     """Each term's values-by-outputs points and which are decisive, and where decisive points are drawn."""
     found = []
     for term in model.card.terms:
-        every_output = np.arange(len(model.card.base))
-        logs = term.at(_ticks(model, term)[:, None], every_output) if isinstance(term, Bell) else term.points
+        logs = _tick_logs(model, term)
         points = _against_the_rest(logs, model.card.base)[:, outputs]
         found.append((points, (np.abs(points) > DECISIVE_POINTS) & (not isinstance(term, Bell))))
     reach = 1.25 * max([1.0, *(np.abs(points[~decisive]).max(initial=0) for points, decisive in found)])
     return [(points.clip(-reach, reach), decisive) for points, decisive in found], reach
+
+
+def _tick_logs(model: "BayesModel", term: Any) -> Floats:
+    """Values by classes: the log likelihood at each value that the term's axis shows."""
+    if isinstance(term, Bell):
+        return term.at(_ticks(model, term)[:, None], np.arange(len(term.means)))
+    return term.points
 
 
 def _ticks(model: "BayesModel", bell: Bell) -> Floats:

@@ -24,10 +24,10 @@ def likelihood_text(model: "BayesModel") -> str:
         elif isinstance(term, Bell):
             own = _bell_rows(term, column)
         rows += [["" if place else column.name, *row] for place, row in enumerate(own)]
+    densities = " (for a number, its normal density)" if card.bells else ""
     heading = (
-        f"For each class of {one_line(model.target.name)}, multiply its prior by the probability of each value"
-        f"{' (for a number, its normal density)' if card.bells else ''}. "
-        "The largest product wins. A missing or new value is skipped."
+        f"For each class of {one_line(model.target.name)}, multiply the prior by each value's probability"
+        f"{densities}.\nThe largest product wins. A missing or new value is skipped."
     )
     return f"{heading}\n\n{text_table(['column', 'value', *_class_names(model)], rows)}"
 

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from clearwood.core.arrays import Codes, Floats
+from clearwood.core.arrays import Array, Codes, Floats
 from clearwood.core.errors import DataError, SettingError
 from clearwood.core.settings import setting
 from clearwood.linear.calibration import fit_sharpness
@@ -21,6 +21,8 @@ from clearwood.table.moments import ColumnSums
 from clearwood.table.outputs import Outputs
 
 MAX_KERNEL_ROWS = 100_000
+# libsvm's own limit. scikit-learn sets none, and a huge C would then never return.
+MAX_KERNEL_STEPS = 10_000_000
 # The variance given to a feature that never varies within a class, which the solver would otherwise drop.
 LEAST_VARIANCE = 1e-6
 
@@ -137,7 +139,11 @@ class SupportVectorClassification(_SupportVectors, Classification):
     def _solver(self, gamma: float) -> Any:
         from sklearn.svm import SVC, LinearSVC
 
-        return SVC(C=self.C, gamma=gamma) if gamma else LinearSVC(C=self.C, dual=False)
+        return (
+            SVC(C=self.C, gamma=gamma, max_iter=MAX_KERNEL_STEPS)
+            if gamma
+            else LinearSVC(C=self.C, dual=False)
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -152,7 +158,7 @@ class SupportVectorRegression(_SupportVectors, Regression):
         from sklearn.svm import SVR, LinearSVR
 
         if gamma:
-            return SVR(C=self.C, gamma=gamma, epsilon=self.epsilon)
+            return SVR(C=self.C, gamma=gamma, epsilon=self.epsilon, max_iter=MAX_KERNEL_STEPS)
         return LinearSVR(C=self.C, epsilon=self.epsilon, loss="squared_epsilon_insensitive", dual=False)
 
 
@@ -160,7 +166,7 @@ def _parameters(fitted: Any) -> Floats:
     return np.ascontiguousarray(np.vstack([np.atleast_2d(fitted.coef_).T, fitted.intercept_]))
 
 
-def _prior_parameters(class_weights: Floats) -> Floats:
+def _prior_parameters(class_weights: Array) -> Floats:
     logs = np.log(class_weights)
     return (np.diff(logs) if len(logs) == 2 else logs)[None]
 

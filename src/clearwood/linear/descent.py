@@ -26,7 +26,7 @@ class Descent(NamedTuple):
 
 
 def gradient_descent(objective: Objective, rate: float | None, max_iter: int, tol: float) -> Descent:
-    """With a `rate`, the textbook step. Without, the step is found by halving, and gains Nesterov's momentum."""
+    """With a `rate`, the textbook step. Without, a step found by halving, with Nesterov's momentum."""
     cheap = not objective.outputs.classes and objective.shape[0] <= GRAM_WIDTH
     measure = _from_gram(objective) if cheap else objective
     parameters = ahead = objective.start()
@@ -58,9 +58,8 @@ def require_stable(loss: float, first_loss: float, rate: float) -> None:
 
 def _safe_step(measure: Measure, at: Floats, gradient: Floats, step: float) -> float:
     """Halve the step until the gradient changes by less than itself."""
-    while step > 0 and not np.linalg.norm(measure(at - step * gradient)[1] - gradient) <= np.linalg.norm(
-        gradient
-    ):
+    length = np.linalg.norm(gradient)
+    while step > 0 and not np.linalg.norm(measure(at - step * gradient)[1] - gradient) <= length:
         step /= 2
     return step
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from clearwood.core.arrays import Floats
 from clearwood.core.decimals import SECONDS_PER_DAY
+from clearwood.core.errors import DataError
 from clearwood.linear.model import LinearModel
 from clearwood.model.scorecard import Scorecard
 from clearwood.model.terms import Levels, Line
@@ -27,7 +28,7 @@ EXACT_DECIMALS = 22
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """What a solver found: features-by-outputs slopes, then a row of intercepts. `classes` as in `Scorecard`."""
+    """`parameters` holds features-by-outputs slopes, then a row of intercepts. See also `Scorecard`."""
 
     parameters: Floats
     classes: tuple[int, ...] = ()
@@ -39,7 +40,7 @@ class Solution:
 def linear_model(
     signature: Signature, sums: ColumnSums, encoding: Encoding, solution: Solution
 ) -> LinearModel:
-    """A gap in a number adds the points of its mean and of its flag. A new category adds those of the average."""
+    """A gap in a number counts as its mean plus its flag, and a new category as the average row."""
     restated = _Restated(sums, encoding, solution)
     found = [*restated.number_terms(), *restated.category_terms()]
     found.sort(key=lambda pair: pair[0].column)
@@ -96,7 +97,7 @@ class _Restated:
         encoding, moments = self.encoding, self.sums.moments
         slopes, flags = np.zeros((2, len(self.numbers), len(self.base)))
         sloped, flagged = np.isin(self.numbers, encoding.numbers), np.isin(self.numbers, encoding.flagged)
-        slopes[sloped] = self.slopes[: len(encoding.numbers)] / encoding.scales[:, None]
+        slopes[sloped] = self._in_own_units()
         flags[flagged] = self.slopes[len(encoding.numbers) : encoding.n_numeric]
         self.base += (encoding.fills - encoding.centres) @ slopes[sloped]
         means, deviations = moments.mean, moments.deviation
@@ -123,6 +124,16 @@ class _Restated:
                     index, slopes[place], gaps[place], mean, float(origins[place]), float(units[place])
                 )
                 yield line, spreads[place]
+
+    def _in_own_units(self) -> Floats:
+        with np.errstate(over="ignore"):
+            slopes = self.slopes[: len(self.encoding.numbers)] / self.encoding.scales[:, None]
+        for column in self.encoding.numbers[~np.isfinite(slopes).all(axis=1)][:1]:
+            name = self.sums.schema.names[column]
+            raise DataError(
+                f"Column {name!r} varies so little that its slope is too large. Use a smaller unit."
+            )
+        return slopes
 
     def category_terms(self) -> Iterator[tuple[Levels, float]]:
         encoding = self.encoding

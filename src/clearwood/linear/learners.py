@@ -74,7 +74,8 @@ class _Linear(Learner):
     def _refuse_unused_rate(self, solver: str) -> None:
         if self.learning_rate is not None and solver not in ("gradient", "stochastic"):
             raise SettingError(
-                f"The {solver} solver has no learning_rate. Leave it out, or set solver to gradient or stochastic."
+                f"The {solver} solver has no learning_rate. "
+                "Leave it out, or set solver to gradient or stochastic."
             )
 
 

@@ -33,7 +33,7 @@ class LinearModel(AdditiveModel):
     def coefficients(self) -> dict[str, Floats]:
         """Each output's slope for every input column in order, 0 if unused. A category has one per level."""
         terms = {self.schema.names[term.column]: term for term in self.card.terms}
-        listed = {}
+        listed: dict[str, Floats] = {}
         for name in self.signature.given:
             term = terms.get(name)
             if isinstance(term, Levels):

@@ -74,7 +74,7 @@ class Objective:
         return sum(parts[1:], parts[0]) / self.weight
 
     def curvatures(self, parameters: Floats, diagonal: bool) -> Floats:
-        """For each output, the second derivatives of log loss by its own parameters, or just their diagonal."""
+        """Each output's second derivatives of log loss by its own parameters, or just their diagonal."""
 
         def measure(part: Design, rows: slice) -> Floats:
             shares = probabilities_of(self._totals(part, parameters))[:, -self.shape[1] :]

@@ -49,7 +49,7 @@ class _Passes:
 def stochastic_descent(
     objective: Objective, rate: float | None, max_iter: int, tol: float, random: np.random.Generator | None
 ) -> Descent:
-    """The rate falls each time a pass gains less than `tol` of the loss, and descent stops after a few falls."""
+    """The rate falls whenever passes gain less than `tol` of the loss. Descent ends after a few falls."""
     passes = _Passes(objective, LOGISTIC if objective.outputs.classes else IDENTITY, random)
     step = float(rate or _first_rate(objective, len(passes.rows)))
     parameters = np.zeros(objective.shape)
@@ -74,7 +74,7 @@ def stochastic_descent(
 def perceptron(
     objective: Objective, rate: float, max_iter: int, random: np.random.Generator | None
 ) -> Descent:
-    """Stop when no row is wrong. If some always are, keep the pass with the fewest. The curve is their share."""
+    """Stop when no row is wrong, or else keep the pass with the fewest. The curve is their share."""
     passes = _Passes(objective, THRESHOLD, random)
     patience = max(PATIENT_PASSES, PATIENT_VISITS // len(passes.rows))
     best, best_pass = np.zeros(objective.shape), 0

@@ -71,7 +71,7 @@ def contest_of(card: Scorecard, totals: Floats, answers: Array) -> Contest | Non
 
 
 def average_totals(card: Scorecard) -> Floats:
-    """The base, with each line's points at its column's mean, so that a number is judged by how it differs."""
+    """The base plus each line's points at its column's mean, from which a number's points are measured."""
     return card.base + sum(map(_average_points, card.lines))
 
 

@@ -106,7 +106,7 @@ class _Network(Learner):
         sizes = [n_inputs, *map(int, hidden), n_outputs]
         if (n_weights := sum((inputs + 1) * units for inputs, units in pairwise(sizes))) > MAX_WEIGHTS:
             raise SettingError(
-                f"The network would have {n_weights:,} weights; the limit is {MAX_WEIGHTS:,}. Use smaller layers."
+                f"The network has {n_weights:,} weights; the limit is {MAX_WEIGHTS:,}. Use smaller layers."
             )
         return sizes
 

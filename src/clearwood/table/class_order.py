@@ -46,7 +46,7 @@ class ClassOrder:
         return Sorted(low + values, y.astype(np.int32), counts[filled])
 
     def _sort_tagged(self, cells: Floats, n_known: int) -> Sorted:
-        """NumPy sorts several times faster than it argsorts, so each value carries its class in its last bits."""
+        """NumPy sorts much faster than it argsorts, so each value carries its class in its last bits."""
         mask = (1 << (self.n_classes - 1).bit_length()) - 1
         _tag(cells, cells.view(np.int64), self.y, mask)
         values, y = cells[:n_known], np.empty(n_known, np.int32)

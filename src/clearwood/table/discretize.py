@@ -37,7 +37,8 @@ def equal_width_cuts(column: Column, cells: Floats, n_bins: int) -> Floats:
     if not high > low:
         return np.empty(0)
     width = high / n_bins - low / n_bins
-    cuts = low + width * np.arange(1, n_bins)
+    shares = np.arange(1, n_bins) / n_bins
+    cuts = low * (1 - shares) + high * shares
     if column.kind == "date":
         cuts = date_cuts(cuts - width / 100, cuts + width / 100)
     else:

@@ -73,7 +73,7 @@ class Encoding:
         moments = sums.moments
         varies = moments.high > moments.low
         centres, scales = _centres_and_scales(moments, scale)
-        for column in numbers[varies & ~np.isfinite(moments.mean + scales)][:1]:
+        for column in numbers[varies & ~(np.isfinite(moments.mean) & np.isfinite(scales))][:1]:
             name = sums.schema.names[column]
             raise DataError(f"Column {name!r} holds numbers too large to add up. Use a larger unit.")
         flagged = numbers[(moments.missing > 0) & (moments.known > 0) & flag_gaps]
@@ -226,7 +226,8 @@ def rare_level_notes(sums: ColumnSums, max_levels: int = MAX_LEVELS) -> tuple[st
     """A note for each category whose rarer levels an encoding leaves out."""
     counts = zip(split_kinds(sums.schema)[1].tolist(), map(np.count_nonzero, sums.levels), strict=True)
     return tuple(
-        f"Column {sums.schema.names[column]!r} has {count:,} levels; all but the {max_levels:,} commonest count as one."
+        f"Column {sums.schema.names[column]!r} has {count:,} levels; "
+        f"all but the {max_levels:,} commonest count as one."
         for column, count in counts
         if count > max_levels
     )

@@ -107,7 +107,8 @@ def gap_floors(table: Table, columns: Indices) -> Floats:
 def level_weights(table: Table, column: int, weights: Floats) -> Floats:
     """The weight of each of a category's levels, and last that of its gaps."""
     n_levels = len(table.schema[column].levels)
-    return np.bincount(level_slots(table.values(column), n_levels), weights, n_levels + 2)[:-1]
+    slots = level_slots(table.values(column), n_levels)
+    return np.bincount(slots, weights, n_levels + 2)[:-1].astype(np.float64)
 
 
 def level_slots(cells: Floats, n_levels: int) -> Codes:
