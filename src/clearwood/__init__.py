@@ -44,6 +44,8 @@ if TYPE_CHECKING:
     from clearwood.table.reading.read import read as read
     from clearwood.table.schema import Schema as Schema
     from clearwood.table.table import Table as Table
+    from clearwood.views.pages.report import report as report
+    from clearwood.views.pictures.plot import plot as plot
 
 __version__ = VERSION
 
@@ -79,6 +81,8 @@ _MODULES = {
     "table.reading.read": ["read"],
     "table.schema": ["Schema"],
     "table.table": ["Table"],
+    "views.pages.report": ["report"],
+    "views.pictures.plot": ["plot"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 __all__ = sorted(_HOMES)

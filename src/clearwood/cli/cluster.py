@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from clearwood.cli import options as shared
+from clearwood.cli import showing
 from clearwood.cli.output import print_json, print_notes
 from clearwood.cli.show import model_summary
 from clearwood.clusters.labelling import most_typical, spread
@@ -49,12 +50,14 @@ def declare(parser: argparse.ArgumentParser, words: Sequence[str]) -> None:
         "--keep", metavar="COLUMNS", type=parse_list, default=[], help="Columns to copy into --assignments."
     )
     shared.add_json(parser)
+    showing.add_options(parser, words)
     name = shared.peek(words, "--method", DEFAULT_METHOD)
     shared.add_settings(parser, f"settings of the method {name!r}", [_learner_class(name)])
     shared.add_data(parser)
 
 
 def run(options: argparse.Namespace) -> None:
+    showing.check(options)
     owner = _learner_class(options.method)
     learner = owner(**shared.chosen_settings(options, owner))
     table = shared.read_table(options)
@@ -83,6 +86,7 @@ def run(options: argparse.Namespace) -> None:
 
         spread_column = {} if labels is None else {"label": labels}
         write_rows([kept | {"cluster": clusters} | spread_column], options.assignments)
+    showing.write(options, model, table=table)
 
 
 def _learner_class(name: str) -> Any:

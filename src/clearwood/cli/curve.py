@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 
 from clearwood.cli import options as shared
-from clearwood.cli import scoring
+from clearwood.cli import scoring, showing
 from clearwood.core.threads import thread_limit
 from clearwood.evaluation.curves import trace
 
@@ -16,15 +16,18 @@ def declare(parser: argparse.ArgumentParser, words: Sequence[str]) -> None:
     )
     parser.add_argument("--values", metavar="A,B", help="The values to try, in place of the usual ones.")
     shared.add_json(parser)
+    showing.add_options(parser, words, of_models=False)
     scoring.add_splitting(parser)
     scoring.add_any_learner(parser, words)
     shared.add_data(parser)
 
 
 def run(options: argparse.Namespace) -> None:
+    showing.check(options)
     by = scoring.setting_name(options.by)
     with thread_limit(scoring.common_settings(options).get("n_jobs")):
-        problem = scoring.read_problem(options, [options.learner])
+        table = shared.read_table(options) if options.report else None
+        problem = scoring.read_problem(options, [options.learner], table)
         candidate = scoring.build_candidate(options, problem)
         if by in ("rows", "size", "roc"):
             values = scoring.plain_values(options.values) if options.values else None
@@ -32,3 +35,4 @@ def run(options: argparse.Namespace) -> None:
             values = scoring.setting_values(candidate, by, options.values)
         result = trace(problem, candidate, by, values)
     scoring.print_result(result, options)
+    showing.write(options, None, [result], table)

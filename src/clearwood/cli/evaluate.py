@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 
 from clearwood.cli import options as shared
-from clearwood.cli import scoring
+from clearwood.cli import scoring, showing
 from clearwood.core.errors import DataError, SettingError
 from clearwood.core.files import require_writable
 from clearwood.core.names import learner_classes
@@ -14,8 +14,10 @@ from clearwood.evaluation.drift import Drift, drift
 from clearwood.evaluation.evaluate import cross_validate
 from clearwood.evaluation.plan import Plan
 from clearwood.evaluation.result import Evaluation
+from clearwood.model.base import Model
 from clearwood.model.file import load
 from clearwood.table.schema import level_text
+from clearwood.table.table import Table
 
 
 def declare(parser: argparse.ArgumentParser, words: Sequence[str]) -> None:
@@ -29,29 +31,35 @@ def declare(parser: argparse.ArgumentParser, words: Sequence[str]) -> None:
     scoring.add_tuning(parser)
     parser.add_argument("--predictions", metavar="FILE", help="Write each row's held-out answer here.")
     shared.add_json(parser)
+    showing.add_options(parser, words, of_models=False)
     scoring.add_splitting(parser)
     scoring.add_any_learner(parser, words)
     shared.add_data(parser)
 
 
 def run(options: argparse.Namespace) -> None:
+    showing.check(options)
     if options.predictions:
         require_writable(options.predictions, apart_from=options.data)
     result: Evaluation | Drift
     with thread_limit(scoring.common_settings(options).get("n_jobs")):
         if options.model is None:
-            problem = scoring.read_problem(options, [options.learner])
+            model, table = None, shared.read_table(options) if options.report else None
+            problem = scoring.read_problem(options, [options.learner], table)
             result = cross_validate(
                 problem, scoring.build_fitter(options, problem), bool(options.predictions)
             )
         else:
-            result = _check_saved_model(options)
+            _require_no_learning(options)
+            model, table = load(options.model), shared.read_table(options, strict=False)
+            result = _check_saved_model(model, table, options)
     scoring.print_result(result, options)
     if options.predictions:
         _write_predictions(result.evaluation if isinstance(result, Drift) else result, options.predictions)
+    showing.write(options, model, [result], table, drawn=result)
 
 
-def _check_saved_model(options: argparse.Namespace) -> Drift:
+def _require_no_learning(options: argparse.Namespace) -> None:
     owners = [Plan, *learner_classes("tree").values()]
     given = {s.name for owner in owners for s in settings_of(owner)} & vars(options).keys()
     given |= {name for name in ("tune", "task") if getattr(options, name)}
@@ -59,9 +67,12 @@ def _check_saved_model(options: argparse.Namespace) -> Drift:
     for name in sorted(given - {"costs", "n_jobs"}):
         flag = name.replace("_", "-")
         raise SettingError(f"--{flag} does not apply to a saved model, which is scored as it is.")
+
+
+def _check_saved_model(model: Model, table: Table, options: argparse.Namespace) -> Drift:
     return drift(
-        load(options.model),
-        shared.read_table(options, strict=False),
+        model,
+        table,
         options.target,
         sample_weight=options.sample_weight,
         costs=scoring.common_settings(options).get("costs"),

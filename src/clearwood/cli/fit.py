@@ -2,9 +2,10 @@
 
 import argparse
 from collections.abc import Sequence
+from typing import Any
 
 from clearwood.cli import options as shared
-from clearwood.cli import scoring
+from clearwood.cli import scoring, showing
 from clearwood.cli.output import print_json, print_notes
 from clearwood.cli.show import model_summary
 from clearwood.core.errors import ClearwoodError
@@ -30,25 +31,30 @@ def declare(parser: argparse.ArgumentParser, words: Sequence[str]) -> None:
     scoring.add_tuning(parser)
     parser.add_argument("--no-score", action="store_true", help="Skip the held-out score.")
     shared.add_json(parser)
+    showing.add_options(parser, words)
     shared.add_learner(parser, words)
     scoring.add_splitting(parser)
     shared.add_data(parser)
 
 
 def run(options: argparse.Namespace) -> None:
+    showing.check(options)
     if options.out:
         require_writable(options.out, apart_from=options.data)
     with thread_limit(scoring.common_settings(options).get("n_jobs")):
-        problem = scoring.read_problem(options, [options.learner])
+        table = shared.read_table(options) if options.report else None
+        problem = scoring.read_problem(options, [options.learner], table)
         fitter = scoring.build_fitter(options, problem)
         _require_possible_split(problem, options)
-        model = _fit(problem, fitter, options)
+        model, warnings = _fit(problem, fitter, options)
         evaluation = None if options.no_score else _held_out(problem, fitter)
+        results = [evaluation, *_size_curves(model, problem, options)] if evaluation else []
     if options.json:
         figures = {name: evaluation and getattr(evaluation, name) for name in ("score", "baseline")}
         print_json(model_summary(model) | figures | {"evaluation": evaluation and evaluation.to_json()})
     elif evaluation is not None:
         print(f"\n{evaluation.headline()}")
+    showing.write(options, model, results, table, warnings)
 
 
 def _require_possible_split(problem: Problem, options: argparse.Namespace) -> None:
@@ -57,7 +63,7 @@ def _require_possible_split(problem: Problem, options: argparse.Namespace) -> No
         problem.splitter.splits(problem.data)
 
 
-def _fit(problem: Problem, fitter: Fitter, options: argparse.Namespace) -> Model:
+def _fit(problem: Problem, fitter: Fitter, options: argparse.Namespace) -> tuple[Model, list[str]]:
     """Print and save the model first, so that nobody waits for the score to read it."""
     target = problem.data.target
     print_notes([f"The task is {target.task} of {target.name}; --task overrides that."])
@@ -72,8 +78,18 @@ def _fit(problem: Problem, fitter: Fitter, options: argparse.Namespace) -> Model
             model.save(options.out)
     if fitted.chosen:
         print_notes([f"Tuning chose {settings_text(dict(fitted.chosen))}."])
-    print_notes([*leak_notes(problem.data), *_one_class_notes(problem, fitted, options)])
-    return model
+    warnings = [*leak_notes(problem.data), *_one_class_notes(problem, fitted, options)]
+    print_notes(warnings)
+    return model, warnings
+
+
+def _size_curves(model: Model, problem: Problem, options: argparse.Namespace) -> list[Any]:
+    """For the report. Settings that were tuned on every row would flatter the curve, so they get none."""
+    if not options.report or options.tune is not None:
+        return []
+    from clearwood.views.pages.report import size_curves
+
+    return size_curves(model, problem, scoring.build_candidate(options, problem))
 
 
 def _one_class_notes(problem: Problem, fitted: Fitted, options: argparse.Namespace) -> list[str]:

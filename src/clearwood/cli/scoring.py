@@ -22,6 +22,7 @@ from clearwood.evaluation.problem import Problem
 from clearwood.evaluation.search import searching
 from clearwood.model.learner import Classification
 from clearwood.table.reading.options import ReadOptions
+from clearwood.table.table import Table
 
 
 def add_splitting(parser: argparse.ArgumentParser) -> None:
@@ -56,10 +57,11 @@ def common_settings(options: argparse.Namespace) -> dict[str, Any]:
     return shared.chosen_settings(options, Classification)
 
 
-def read_problem(options: argparse.Namespace, learners: Sequence[str]) -> Problem:
+def read_problem(options: argparse.Namespace, learners: Sequence[str], table: Table | None = None) -> Problem:
+    """A caller that needs the table too reads it first, and passes it."""
     from clearwood.table.reading.read import read
 
-    table = shared.read_table(options)
+    table = shared.read_table(options) if table is None else table
     if "clearwood_format" in table.names:
         raise DataError(f"{options.data} is a model, not a table. Try `clearwood evaluate MODEL.json DATA`.")
     shared.require_target(options, table)

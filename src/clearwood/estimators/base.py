@@ -108,6 +108,21 @@ class Estimator(BaseEstimator):
             check_is_fitted(self, "model_")
         return self.model_
 
+    @property
+    def _repr_html_(self) -> Callable[[], str]:
+        """In a notebook, the fitted model follows scikit-learn's own display of the settings."""
+        settings_html = super()._repr_html_
+        return lambda: settings_html() + self._model_html()
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        bundle: dict[str, str] = super()._repr_mimebundle_(**options)
+        if "text/html" in bundle:
+            bundle["text/html"] += self._model_html()
+        return bundle
+
+    def _model_html(self) -> str:
+        return self.model_._repr_html_() if "model_" in vars(self) else ""
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True

@@ -72,13 +72,18 @@ class Comparison(Result):
     def __getitem__(self, name: str) -> Evaluation:
         return self.evaluations[name]
 
-    def __str__(self) -> str:
+    def table(self) -> list[list[str]]:
+        """The header, then a row of text for each standing."""
         costs = ["cost"] * (self.standings[0].cost is not None)
         header = ["learner", METRIC_NAMES[self.metric], *costs, "size", "fit (s)", "p", f"beside {self.best}"]
+        return [header, *map(self._cells, self.standings)]
+
+    def __str__(self) -> str:
+        header, *rows = self.table()
         title = one_line(
             f"Predicting {self.target}: {counted(self.n_rows, 'row')} held out in {self.method}."
         )
-        return "\n\n".join([title, text_table(header, map(self._cells, self.standings)), self.verdict()])
+        return "\n\n".join([title, text_table(header, rows), self.verdict()])
 
     def verdict(self) -> str:
         by_role = {standing.role: standing for standing in self.standings}

@@ -116,7 +116,7 @@ class Evaluation(Result):
             one_line(f"{self.learner} predicting {self.target}") + "\n" + self.headline(),
             text_table(["", "held out" if self.held_out else "model", "baseline"], rows),
             *((self._confusion_text(), self._classes_text()) if self.classes else ()),
-            "\n".join(self._fold_lines()),
+            "\n".join(self.fold_lines()),
         ]
         return "\n\n".join(filter(None, parts))
 
@@ -145,7 +145,7 @@ class Evaluation(Result):
         table = text_table(["class", "rows", "precision", "recall", "F1"], rows)
         return table + (f"\n... and {counted(rest, 'smaller class', 'smaller classes')}" if rest else "")
 
-    def _fold_lines(self) -> list[str]:
+    def fold_lines(self) -> list[str]:
         lines = []
         average = " on average" if len(self.fold_scores) > 1 else ""
         if self.validation_score is not None:

@@ -1,0 +1,69 @@
+"""The small bar that shows what rows a node or a rule holds: their classes, or their target's spread."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from clearwood.core.arrays import Floats
+from clearwood.model.wording import figure, one_line
+from clearwood.table.schema import Target, level_text
+from clearwood.trees.nodes import MEAN, SQUARED_ERROR, WEIGHT
+from clearwood.views.colours import BLUE, GREY, INK, class_colours, tint
+
+MEAN_MARK = 0.025
+SPREAD_COLOUR = tint(BLUE, 0.55)
+
+
+class Piece(NamedTuple):
+    """A stretch of a bar that runs from 0 to 1."""
+
+    start: float
+    width: float
+    colour: str
+
+
+class Bars:
+    """Bars for each row of `totals`, on one scale. `key` pairs each colour with its meaning."""
+
+    def __init__(self, target: Target, totals: Floats, overall: Floats) -> None:
+        self._totals, self._has_classes = totals, bool(target.classes)
+        if target.classes:
+            self._colours = class_colours(overall)
+            named = zip(self._colours, target.classes, strict=True)
+            self.key = [(colour, one_line(level_text(label))) for colour, label in named if colour != GREY]
+            self.key += [(GREY, "other classes")] * (GREY in self._colours)
+        else:
+            filled = totals[:, WEIGHT] > 0
+            self._spreads = np.sqrt(totals[:, SQUARED_ERROR] / np.where(filled, totals[:, WEIGHT], 1))
+            self._low = float((totals[:, MEAN] - self._spreads)[filled].min())
+            self._high = float((totals[:, MEAN] + self._spreads)[filled].max())
+            scale = f"on a scale from {figure(self._low)} to {figure(self._high)}"
+            self.key = [(INK, "mean"), (SPREAD_COLOUR, f"one standard deviation each way, {scale}")]
+
+    def pieces(self, row: int) -> list[Piece]:
+        return self._class_pieces(row) if self._has_classes else self._spread_pieces(row)
+
+    def background(self, answer: float) -> str:
+        """A pale colour for an answer: that of its class, or darker for a larger number."""
+        if self._has_classes:
+            return tint(self._colours[int(answer)], 0.17)
+        return tint(BLUE, 0.04 + 0.3 * self._place(answer))
+
+    def _class_pieces(self, row: int) -> list[Piece]:
+        totals = self._totals[row]
+        shares: dict[str, float] = {}
+        for code in np.flatnonzero(totals).tolist():
+            shares[self._colours[code]] = shares.get(self._colours[code], 0) + totals[code]
+        widths = np.array(list(shares.values())) / (totals.sum() or 1)
+        return list(map(Piece, (np.cumsum(widths) - widths).tolist(), widths.tolist(), shares))
+
+    def _spread_pieces(self, row: int) -> list[Piece]:
+        if not self._totals[row, WEIGHT]:
+            return []
+        mean, spread = self._totals[row, MEAN], self._spreads[row]
+        low, high = self._place(mean - spread), self._place(mean + spread)
+        mark = Piece(self._place(mean) * (1 - MEAN_MARK), MEAN_MARK, INK)
+        return [Piece(low, high - low, SPREAD_COLOUR), mark]
+
+    def _place(self, value: float) -> float:
+        return min(max(float(value - self._low) / (self._high - self._low or 1), 0), 1)

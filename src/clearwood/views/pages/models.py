@@ -1,0 +1,164 @@
+"""Each kind of model as the blocks of a page."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from clearwood.bayes.model import BayesModel
+from clearwood.bayes.nomogram import Nomogram
+from clearwood.clusters.model import ClusterModel
+from clearwood.ensembles.stumps import BoostedStumpsModel
+from clearwood.model.base import Model
+from clearwood.model.wording import amount, counted, figure, percent
+from clearwood.rules.model import RuleListModel
+from clearwood.rules.text import UNKNOWNS
+from clearwood.trees.linear_leaves.model import LinearLeavesModel
+from clearwood.views.branches import AnyTree, TreeView, answer_words, bars_of, open_tests, tree_of, view_of
+from clearwood.views.colours import numbered_colour, tint
+from clearwood.views.pages.blocks import MOST_ROWS, Cell, Drawings, Grid, Printed, Prose
+from clearwood.views.pages.row_form import row_form
+from clearwood.views.pictures.nomogram import draw_nomogram
+from clearwood.views.pictures.plot import pictures_of
+from clearwood.views.pictures.tree import draw_view
+from clearwood.views.subjects import leading_columns
+
+# A tree within the first limits is drawn whole. Of a larger one, the picture has the top.
+WHOLE_TREE, TOP_OF_TREE = (32, 8), (20, 5)
+UNFOLDED_TIPS = 32
+MOST_NOMOGRAMS, MOST_IMPORTANCES = 4, 25
+
+
+@dataclass(frozen=True)
+class Outline:
+    """A tree with a line per node. The tests that are not `unfolded` start folded."""
+
+    view: TreeView
+    unfolded: set[int]
+    repeats_picture: bool
+    title: str = "Every branch"
+
+
+def model_blocks(model: Model) -> list[Any]:
+    """The model in full, for a report."""
+    form = row_form(model)
+    if isinstance(model, AnyTree):
+        top = pictured_view(model)
+        outline = Outline(view_of(model, MOST_ROWS), open_tests(tree_of(model), UNFOLDED_TIPS), top.is_whole)
+        return [form, Drawings(partial(draw_view, top)), outline, _segments(model), *_formulas(model)]
+    if isinstance(model, BayesModel) and model.card.classes[1:]:
+        return [form, *_nomograms(model)]
+    return [form, *brief_blocks(model)]
+
+
+def brief_blocks(model: Model) -> list[Any]:
+    """The model at a glance, for a notebook."""
+    if isinstance(model, AnyTree):
+        return [Drawings(partial(draw_view, pictured_view(model))), Printed(str(model), "As text")]
+    if isinstance(model, RuleListModel):
+        return [_segments(model)]
+    pictures = [Drawings(draw) for name, draw in pictures_of(model).items() if name != "importance"]
+    if isinstance(model, ClusterModel):
+        return [_cluster_prose(model), _clusters(model), *pictures]
+    if isinstance(model, BoostedStumpsModel):
+        return [Printed(model.scorecard_text()), *pictures]
+    if isinstance(model, BayesModel) and pictures:
+        return [*pictures, Printed(str(model), "As text")]
+    return [Printed(model.describe()), *pictures]
+
+
+def importance_blocks(model: Model) -> list[Any]:
+    shares = leading_columns(model, MOST_IMPORTANCES)
+    top = max(shares.values(), default=1)
+    rows = [(name, percent(share), Cell.share(share / top)) for name, share in shares.items()]
+    remark = "Measured on the training rows. It shows what the model relies on, not what causes the outcome."
+    return [Grid(["column", "share", ""], rows, remark=remark)] if rows else []
+
+
+def points_table(nomogram: Nomogram) -> Grid:
+    rows = [("(start)", "", f"{nomogram.base:+.4f}")]
+    for axis in nomogram.axes:
+        for place, points in enumerate(axis.points.tolist()):
+            verdict = "certain" if points > 0 else "ruled out"
+            text = verdict if axis.decisive[place] else f"{points:+.4f}"
+            rows.append(("" if place else axis.name, axis.values[place], text))
+    return Grid(["column", "value", "points"], rows, f"Points for {Cell.of(nomogram.label).text}")
+
+
+def pictured_view(model: AnyTree) -> TreeView:
+    whole = view_of(model, *WHOLE_TREE)
+    return whole if whole.is_whole else view_of(model, *TOP_OF_TREE)
+
+
+def _segments(model: AnyTree | RuleListModel) -> Grid:
+    """A line for each leaf or rule."""
+    is_list, bars, segments = isinstance(model, RuleListModel), bars_of(model), model.segments()
+    places = range(len(segments)) if isinstance(model, RuleListModel) else list(tree_of(model).paths)
+    weights = np.array([segment.weight for segment in segments])
+    # The order of rules matters, so a long list keeps its start. A large tree keeps its fullest leaves.
+    shown = (
+        range(len(segments))[:MOST_ROWS]
+        if is_list
+        else sorted(np.argsort(-weights, kind="stable")[:MOST_ROWS])
+    )
+    rows = []
+    for index in shown:
+        _, reason, answer, weight, error = segments[index]
+        words = (
+            f"formula {index + 1}" if isinstance(model, LinearLeavesModel) else answer_words(model, answer)
+        )
+        record = "" if not weight else percent(1 - error / weight) if model.classes else figure(error)
+        outcome = Cell(words, background=bars.background(answer), strong=True)
+        rows.append(
+            (index + 1, reason, outcome, amount(weight), record, Cell(bar=bars.pieces(places[index])))
+        )
+    remark = "These figures are from the training rows, which flatters the smaller groups."
+    if isinstance(model, RuleListModel):
+        order = "No row matches two rules." if model.exclusive else "The first rule that matches decides."
+        remark = " ".join([order, UNKNOWNS, remark, model.remark])
+    name = "rule" if is_list else "leaf"
+    header = [name, "conditions", "answer", "rows", "accuracy" if model.classes else "RMSE", ""]
+    ids = [f"{name}-{index + 1}" for index in shown]
+    return Grid(header, rows, "Rules" if is_list else "Leaves", remark, ids, len(segments) - len(rows))
+
+
+def _formulas(model: AnyTree) -> list[Printed]:
+    """A model tree's text has its formulas after the tree and a blank line."""
+    return [Printed(model.describe().partition("\n\n")[2])] if isinstance(model, LinearLeavesModel) else []
+
+
+def _nomograms(model: BayesModel) -> list[Any]:
+    """One for two classes, or else one for each of the largest classes."""
+    if len(model.card.classes) == 2:
+        nomogram = model.nomogram()
+        return [Drawings(partial(draw_nomogram, nomogram)), points_table(nomogram)]
+    largest = sorted(np.argsort(-model.card.base, kind="stable")[:MOST_NOMOGRAMS])
+    nomograms = [model.nomogram(model.classes[model.card.classes[output]]) for output in largest]
+    return [*(Drawings(partial(draw_nomogram, each)) for each in nomograms), Printed(model.describe())]
+
+
+def _cluster_prose(model: ClusterModel) -> Prose:
+    return Prose(" ".join([model.method_text(), model.description.verdict * (model.size > 1)]))
+
+
+def _clusters(model: ClusterModel) -> Grid:
+    sizes, described = model.profiles.sizes, model.description
+    rows = [
+        (
+            Cell(str(cluster), background=tint(numbered_colour(cluster), 0.3), strong=True),
+            amount(sizes[cluster]),
+            percent(sizes[cluster] / sizes.sum()),
+            rule.text(model.schema),
+            *map(percent, (rule.coverage, rule.purity)),
+            "" if silhouette is None else f"{silhouette:.2f}",
+        )
+        for cluster, (rule, silhouette) in enumerate(zip(model.rules, described.silhouettes, strict=True))
+    ]
+    remark = (
+        "A rule describes its cluster and does not assign rows. It matches the share of the cluster under "
+        "coverage, and the share of its matches under purity is in the cluster. Both were measured on the "
+        f"{counted(described.n_sampled, 'row')} that the rules were fitted to."
+    )
+    header = ["cluster", "rows", "share", "rule", "coverage", "purity", "silhouette"]
+    return Grid(header, rows, remark=remark, ids=[f"cluster-{cluster}" for cluster in range(model.size)])

@@ -1,0 +1,1 @@
+"""Models and results drawn with Matplotlib."""

@@ -1,0 +1,116 @@
+"""`clearwood.plot`, and which pictures each model and result has."""
+
+from collections.abc import Callable
+from functools import partial
+from numbers import Integral
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from clearwood.bayes.model import BayesModel
+from clearwood.bayes.nomogram import Nomogram
+from clearwood.clusters.hierarchical.model import HierarchyModel
+from clearwood.clusters.model import ClusterModel
+from clearwood.core.errors import SettingError, suggest
+from clearwood.core.files import PathLike
+from clearwood.ensembles.boosted import BoostedModel
+from clearwood.evaluation.comparison import Comparison
+from clearwood.evaluation.curves import Curve, Roc
+from clearwood.evaluation.drift import Drift
+from clearwood.evaluation.result import Evaluation
+from clearwood.evaluation.tuning import Tuning
+from clearwood.model.base import Model
+from clearwood.rules.model import RuleListModel
+from clearwood.views.branches import AnyTree
+from clearwood.views.formats import picture_format
+from clearwood.views.pictures import clusters, curves, scores, training
+from clearwood.views.pictures.nomogram import draw_nomogram
+from clearwood.views.pictures.picture import Picture
+from clearwood.views.pictures.rules import draw_rules
+from clearwood.views.pictures.tree import draw_tree
+from clearwood.views.subjects import leading_columns, subject_of
+
+
+def _always(_: Any) -> bool:
+    return True
+
+
+# Each picture's name, what it is drawn from, when that has it, and how. The first that applies is the usual one.
+PICTURES: list[tuple[str, Any, Callable[[Any], object], Callable[..., Figure]]] = [
+    ("tree", AnyTree, _always, draw_tree),
+    ("rules", RuleListModel, _always, draw_rules),
+    ("nomogram", Nomogram, _always, draw_nomogram),
+    (
+        "nomogram",
+        BayesModel,
+        lambda m: m.card.classes[1:],
+        lambda m, **mark: draw_nomogram(m.nomogram(**mark)),
+    ),
+    ("rounds", BoostedModel, _always, training.draw_rounds),
+    ("dendrogram", HierarchyModel, _always, clusters.draw_dendrogram),
+    ("map", ClusterModel, lambda model: getattr(model, "grid", None), clusters.draw_map),
+    ("elbow", ClusterModel, lambda model: model.curve and len(model.curve.counts) > 1, clusters.draw_counts),
+    ("profiles", ClusterModel, _always, clusters.draw_profiles),
+    ("importance", Model, lambda model: leading_columns(model, 1), training.draw_importance),
+    ("loss", Model, lambda model: len(getattr(model, "loss_curve", ())), training.draw_loss),
+    ("curve", Curve, _always, curves.draw_curve),
+    ("confusion", Evaluation, lambda result: result.confusion is not None, scores.draw_confusion),
+    ("score", Evaluation, _always, scores.draw_score),
+    ("score", Comparison, _always, scores.draw_comparison),
+    ("roc", Roc, _always, curves.draw_roc),
+    ("roc", Evaluation, lambda result: result.roc, curves.draw_roc),
+    ("calibration", Evaluation, lambda result: result.calibration, curves.draw_calibration),
+    ("drift", Drift, lambda result: result.segments, scores.draw_drift),
+]
+
+
+def plot(
+    thing: Any,
+    path: PathLike | None = None,
+    kind: str | None = None,
+    *,
+    max_leaves: int | None = None,
+    label: Any = None,
+    row: Any = None,
+) -> Picture:
+    """Draw a model, a fitted estimator or a result, and write it to `path` as SVG, PNG or PDF.
+
+    `kind` chooses among its pictures, such as "importance" or "roc". `max_leaves` limits a tree, a list of
+    rules or a dendrogram. For naive Bayes, `label` is the nomogram's class and `row` a row to mark on it.
+    """
+    if path is not None:
+        picture_format(path)
+    subject = subject_of(thing)
+    offered = pictures_of(subject)
+    what = f"model of kind {subject.kind!r}" if isinstance(subject, Model) else type(subject).__name__
+    if not offered:
+        raise SettingError(f"This {what} has no picture. Print it, or write its report.")
+    kind = next(iter(offered)) if kind is None else kind
+    if kind not in offered:
+        raise SettingError(f"This {what} has no picture named {kind!r}. {suggest(kind, offered)}")
+    options = _options(subject, kind, max_leaves=max_leaves, label=label, row=row)
+    picture = Picture(partial(offered[kind], **options))
+    if path is not None:
+        picture.save(path)
+    return picture
+
+
+def pictures_of(subject: Any) -> dict[str, Callable[..., Figure]]:
+    own: dict[str, Callable[..., Figure]] = {
+        name: partial(draw, subject)
+        for name, owner, applies, draw in PICTURES
+        if isinstance(subject, owner) and applies(subject)
+    }
+    return own | (pictures_of(subject.evaluation) if isinstance(subject, Drift | Tuning) else {})
+
+
+def _options(subject: Any, kind: str, **options: Any) -> dict[str, Any]:
+    given = {name: value for name, value in options.items() if value is not None}
+    if "max_leaves" in given:
+        if kind not in ("tree", "rules", "dendrogram"):
+            raise SettingError("Only a tree, a list of rules or a dendrogram has leaves to limit.")
+        if not isinstance(given["max_leaves"], Integral) or given["max_leaves"] < 2:
+            raise SettingError("The number of leaves to draw must be a whole number, 2 or more.")
+    if given.keys() - {"max_leaves"} and not (kind == "nomogram" and isinstance(subject, BayesModel)):
+        raise SettingError("Only the nomogram of a naive Bayes model takes a class or a row to mark.")
+    return given

@@ -1,0 +1,43 @@
+"""A list of rules, each beside the rows that it decides."""
+
+from matplotlib.figure import Figure
+
+from clearwood.model.wording import counted, one_line
+from clearwood.rules.model import RuleListModel
+from clearwood.rules.text import UNKNOWNS
+from clearwood.views.branches import answer_words, bars_of
+from clearwood.views.colours import FAINT, MUTED
+from clearwood.views.pictures.lettering import clipped, width_of, wrapped
+from clearwood.views.pictures.sketch import LINE, MARGIN, SMALL, TEXT, Sketch
+
+MOST_RULES = 500
+NUMBER_ROOM, TEXT_ROOM, BAR_ROOM, ROWS_ROOM = 24, 330, 80, 80
+
+
+def draw_rules(model: RuleListModel, max_leaves: int | None = None) -> Figure:
+    bars, sketch = bars_of(model), Sketch()
+    answers = model.rule_answers[: max_leaves or MOST_RULES]
+    words = [clipped(answer_words(model, answer)) for answer in answers]
+    answer_x = MARGIN + NUMBER_ROOM + TEXT_ROOM + 10
+    bar_x = answer_x + max(width_of(text, TEXT, bold=True) for text in words) + 20
+    right = bar_x + BAR_ROOM + ROWS_ROOM
+    remarks = [
+        "No row matches two rules." if model.exclusive else "The first rule that matches decides.",
+        UNKNOWNS,
+    ]
+    remarks += [f"Only the first {len(answers):,} rules are shown."] * (len(answers) < model.size)
+    title = f"{counted(model.size, 'rule')} for {one_line(model.target.name)}"
+    y = sketch.heading(title, bars.key, remarks, right - MARGIN)
+    for rule, answer in enumerate(answers):
+        lines = wrapped(model.rule_reasons[rule], TEXT_ROOM, TEXT, most_lines=12)
+        height, first = LINE * len(lines) + 9, y + LINE + 2
+        sketch.box((answer_x, y), bar_x - answer_x - 10, height, bars.background(answer))
+        sketch.line([(MARGIN, y), (right, y)], FAINT)
+        sketch.text((MARGIN + NUMBER_ROOM - 7, first), str(rule + 1), colour=MUTED, align=1)
+        for number, line in enumerate(lines):
+            sketch.text((MARGIN + NUMBER_ROOM, first + number * LINE), line)
+        sketch.text((answer_x + 5, first), words[rule], bold=True)
+        sketch.bar((bar_x, first - 7), BAR_ROOM, 8, bars.pieces(rule))
+        sketch.text((right, first), counted(model.cover[rule], "row"), SMALL, MUTED, align=1)
+        y += height
+    return sketch.on_figure(right, y)

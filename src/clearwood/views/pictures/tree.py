@@ -1,0 +1,116 @@
+"""A tree as cards joined by branches. Each card carries the test that leads to it, so no label floats free."""
+
+from dataclasses import dataclass
+
+from matplotlib.figure import Figure
+
+from clearwood.model.wording import counted
+from clearwood.views.branches import AnyTree, Branch, TreeView, view_of
+from clearwood.views.colours import FAINT, GREY, INK, MUTED, WHITE, tint
+from clearwood.views.pictures.lettering import clipped, width_of, wrapped
+from clearwood.views.pictures.sketch import LINE, MARGIN, SMALL, TEXT, Point, Sketch
+from clearwood.views.pictures.tree_layout import place
+
+MOST_LEAVES, MOST_DEPTH = 500, 40
+# A tree grows down the page if it then fits this width, and otherwise to the right, where leaves stack.
+WIDEST_UPRIGHT = 860
+PADDING, BAR, NARROWEST_CARD = 5, 5, 62
+THICKEST_BRANCH = 13
+BRANCH_COLOUR = tint(GREY, 0.75)
+
+
+@dataclass
+class Card:
+    """The lines of a node's test, then its `answer` if it is a leaf, then its `support`."""
+
+    branch: Branch
+    lines: list[str]
+    answer: str
+    support: str
+    stacked: bool
+    x: float = 0
+    y: float = 0
+
+    @classmethod
+    def of(cls, branch: Branch, upright: bool) -> "Card":
+        room = 175 if branch.leaf and not upright else 112
+        support = counted(branch.rows, "row")
+        if branch.leaf:
+            support = f"leaf {branch.leaf} · {support}"
+        elif branch.n_hidden:
+            support += f" · {counted(branch.n_hidden, 'leaf', 'leaves')} not shown"
+        answer = clipped(branch.answer) if branch.leaf else ""
+        return cls(branch, wrapped(branch.test, room, TEXT), answer, support, upright and bool(answer))
+
+    def __post_init__(self) -> None:
+        answer, support = width_of(self.answer, TEXT, bold=True), width_of(self.support, SMALL)
+        last = max(answer, support) if self.stacked or not self.answer else answer + 8 + support
+        self.width = 2 * PADDING + max(NARROWEST_CARD, last, *(width_of(line, TEXT) for line in self.lines))
+        self.height = PADDING + LINE * (len(self.lines) + 1 + self.stacked) + BAR + 1
+
+    def draw(self, sketch: Sketch) -> None:
+        branch, left = self.branch, self.x + PADDING
+        fill = branch.background if branch.leaf else FAINT if branch.n_hidden else WHITE
+        sketch.group(f"node-{branch.node}")
+        sketch.box((self.x, self.y), self.width, self.height, fill, GREY)
+        y = self.y + 1
+        for line in self.lines:
+            sketch.text((left, y := y + LINE), line)
+        if self.answer:
+            sketch.text((left, y + LINE), self.answer, TEXT, INK, bold=True)
+        beside = bool(self.answer) and not self.stacked
+        at = (self.x + self.width - PADDING if beside else left, y + LINE * (1 + self.stacked))
+        sketch.text(at, self.support, SMALL, MUTED, align=beside)
+        sketch.bar((self.x, self.y + self.height - BAR), self.width, BAR, branch.pieces)
+
+
+def draw_tree(model: AnyTree, max_leaves: int | None = None) -> Figure:
+    return draw_view(view_of(model, max_leaves or MOST_LEAVES, None if max_leaves else MOST_DEPTH))
+
+
+def draw_view(view: TreeView) -> Figure:
+    cards = _placed(view, upright=True)
+    upright = max(card.x + card.width for card in cards) <= WIDEST_UPRIGHT
+    cards = cards if upright else _placed(view, upright=False)
+    width = max(card.x + card.width for card in cards)
+
+    sketch = Sketch()
+    top = sketch.heading(view.title, view.key, view.remarks, min(max(width, 300), WIDEST_UPRIGHT))
+    for card in cards:
+        card.x, card.y = card.x + MARGIN, card.y + top
+    by_node = {card.branch.node: card for card in cards}
+    for card in cards[1:]:
+        sketch.group(f"branch-{card.branch.node}")
+        thickness = 0.8 + THICKEST_BRANCH * card.branch.rows / cards[0].branch.rows
+        sketch.curve(_controls(by_node[card.branch.parent], card, upright), BRANCH_COLOUR, thickness)
+    for card in cards:
+        card.draw(sketch)
+    return sketch.on_figure(MARGIN + width, max(card.y + card.height for card in cards))
+
+
+def _placed(view: TreeView, upright: bool) -> list[Card]:
+    cards = [Card.of(branch, upright) for branch in view.branches]
+    places = {branch.node: index for index, branch in enumerate(view.branches)}
+    parents = [places.get(branch.parent, -1) for branch in view.branches]
+    sizes = [(card.width, card.height) if upright else (card.height, card.width) for card in cards]
+    for card, corner in zip(cards, place(parents, sizes, (10, 32) if upright else (5, 24)), strict=True):
+        card.x, card.y = corner if upright else corner[::-1]
+    return cards
+
+
+def _controls(parent: Card, child: Card, upright: bool) -> list[Point]:
+    if upright:
+        x0, y0, x1, y1 = (
+            parent.x + parent.width / 2,
+            parent.y + parent.height,
+            child.x + child.width / 2,
+            child.y,
+        )
+        return [(x0, y0), (x0, (y0 + y1) / 2), (x1, (y0 + y1) / 2), (x1, y1)]
+    x0, y0, x1, y1 = (
+        parent.x + parent.width,
+        parent.y + parent.height / 2,
+        child.x,
+        child.y + child.height / 2,
+    )
+    return [(x0, y0), ((x0 + x1) / 2, y0), ((x0 + x1) / 2, y1), (x1, y1)]
