@@ -14,8 +14,18 @@ from clearwood.rules.search.moves import improve
 from clearwood.rules.search.preparing import Problem
 from clearwood.rules.search.records import new_bench, new_draft
 
-T = dict(share=0.08, luck=0.25, real=1.5, trials=100, work=4e8, temp=0.3, stretch=3, floor=0.5, gate=1)
-N_STAGES = 8
+N_STAGES, TRIALS_PER_STAGE, WORK_PER_STAGE = 8, 12, 50_000_000
+# Each factor of e in a list's length must save this share of its mistakes.
+SHARE_OF_MISTAKES = 0.05
+# What a condition gains by luck, in standard deviations. A forest's labels leave less to luck.
+LUCK_IF_TAUGHT, LUCK = 0.2, 1.2
+LEAST_PRICE = 0.5
+# Early on, conditions are priced as in a list this many times as long.
+STRETCH = 3
+# A trial that loses this share of the price is at first kept about one time in three.
+FIRST_HEAT = 0.3
+# Many lists say the same thing, so stating one takes less than naming each of its conditions.
+REDUNDANCY = 0.7
 # A list with no mistakes may always have this many conditions, so that tiny tables are fitted.
 SPARE_CONDITIONS = 8
 
@@ -61,25 +71,24 @@ class Search:
         The first term makes doubling the list worth a set share of the mistakes. The second is about
         what a condition would gain by luck.
         """
-        each = self.mistakes / (length + 3)
-        return self.brevity * max(
-            T["share"] * each + T["luck" if self.problem.n_invented else "real"] * math.sqrt(each), T["floor"]
-        )
+        luck = LUCK_IF_TAUGHT if self.problem.n_invented else LUCK
+        each = self.mistakes / (length + 6)
+        return self.brevity * max(SHARE_OF_MISTAKES * each + luck * math.sqrt(each), LEAST_PRICE)
 
     def _draft(self) -> None:
         """Add rules while they pay a low price, since a long list may be worth what its first rules are not."""
         n_before, allowance = -1, 30 + 4 * len(self.problem.grid.rewards)
         while self.totals.n_rules > 1.15 * n_before:
             n_before = self.totals.n_rules
-            price = self.price(T["stretch"] * self.totals.cost + allowance)
+            price = self.price(STRETCH * self.totals.cost + allowance)
             self._stage("draft", price, 12 + n_before, 0.0, disturbs=False)
         self.bar.advance()
 
     def _revise(self) -> None:
         for heat in np.linspace(1, 0, N_STAGES).tolist():
-            price = self.price(self.totals.cost * (1 + (T["stretch"] - 1) * max(2 * heat - 1, 0)))
-            n_trials = int(T["trials"] * (1 + self.totals.n_rules / 30) / N_STAGES)
-            self._stage("revise", price, n_trials, T["temp"] * heat, disturbs=True)
+            price = self.price(self.totals.cost * (1 + (STRETCH - 1) * max(2 * heat - 1, 0)))
+            n_trials = int(TRIALS_PER_STAGE * (1 + self.totals.n_rules / 30))
+            self._stage("revise", price, n_trials, FIRST_HEAT * heat, disturbs=True)
             self.bar.advance()
 
     def _shorten(self) -> None:
@@ -93,13 +102,13 @@ class Search:
         left = class_nats(totals).sum()
         told, stated = class_nats(totals.sum(axis=0)) - left, math.log(2 * len(self.problem.grid.from_bin))
         return bool(
-            told > T["gate"] * stated * self.totals.cost
+            told > REDUNDANCY * stated * self.totals.cost
             or (left == 0 and self.totals.cost <= SPARE_CONDITIONS)
         )
 
     def _stage(self, name: str, price: float, n_trials: int, heat: float, *, disturbs: bool) -> None:
         self.terms.price, self.terms.temperature = price, heat * price
-        self.terms.work_left = T["work"] / (N_STAGES if disturbs else 1)
+        self.terms.work_left = WORK_PER_STAGE * (1 if disturbs else N_STAGES)
         improve(self.problem.grid, self.draft, self.kept, self.bench, int(n_trials), disturbs)
         self.history.append((name, price, self.totals.n_rules + 1, self.totals.cost, self.mistakes))
 

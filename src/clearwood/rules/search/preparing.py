@@ -22,6 +22,7 @@ from clearwood.trees.pruning import savings
 MOST_ROWS, MOST_CELLS, MOST_COLUMNS = 100_000, 10_000_000, 64
 # A table within these also learns from invented rows that a forest labels.
 MOST_TAUGHT_ROWS, MOST_TAUGHT_CELLS = 3000, 300_000
+REAL_SHARE = 0.2
 N_SCOUTS = 4
 
 
@@ -54,13 +55,13 @@ def prepare_problem(data: Dataset, random: np.random.Generator) -> Problem:
     rows = distinct.data.reweighted(distinct.data.weights * (n_observed / distinct.data.weights.sum()))
     favoured = _scout(rows, random)
     binnings = parallel_map(lambda column: binning_of(rows, column, favoured[column]), favoured)
-    table, shares = _class_shares(distinct, random)
+    table, shares = _with_lesson(distinct, random)
     payoffs = _payoffs(rows)
-    rewards = shares * (n_observed / shares.sum())
+    rewards = shares * n_observed
     perfect = float(rewards.sum(axis=0) @ payoffs.max(axis=1))
     rewards = rewards if data.target.costs is None else rewards @ payoffs
     grid = grid_of(binnings, [table.values(binning.column) for binning in binnings], rewards)
-    return Problem(grid, binnings, rows, perfect, len(table) - len(rows))
+    return Problem(grid, binnings, rows, perfect, max(len(table) - 2 * len(rows), 0))
 
 
 def _scout(data: Dataset, random: np.random.Generator) -> dict[int, Floats]:
@@ -80,20 +81,25 @@ def _scout(data: Dataset, random: np.random.Generator) -> dict[int, Floats]:
     return {column: cuts[(columns == column) & ~np.isnan(cuts)] for column in kept.tolist()}
 
 
-def _class_shares(distinct: Distinct, random: np.random.Generator) -> tuple[Table, Floats]:
-    """The rows to learn from, and the weight of each class in each."""
+def _with_lesson(distinct: Distinct, random: np.random.Generator) -> tuple[Table, Floats]:
+    """The rows to search on, and the share of the whole weight that each class has in each."""
     data = distinct.data
-    if (
-        len(data) <= MOST_TAUGHT_ROWS
-        and len(data) * max(len(data.schema), data.n_classes) <= MOST_TAUGHT_CELLS
-    ):
-        lesson = prepare_lesson(
-            distinct, Growth(criterion="entropy", seed=int(random.integers(2**62))), random
-        )
-        data = data if lesson is None else lesson.soft
+    table, shares = _class_shares(data)
+    if len(data) > MOST_TAUGHT_ROWS or len(data) * max(len(data.schema), data.n_classes) > MOST_TAUGHT_CELLS:
+        return table, shares
+    lesson = prepare_lesson(distinct, Growth(criterion="entropy", seed=int(random.integers(2**62))), random)
+    if lesson is None:
+        return table, shares
+    taught, taught_shares = _class_shares(lesson.soft)
+    both = Table.of(data.schema.columns, np.vstack([table.matrix(), taught.matrix()]))
+    return both, np.vstack([REAL_SHARE * shares, (1 - REAL_SHARE) * taught_shares])
+
+
+def _class_shares(data: Dataset) -> tuple[Table, Floats]:
+    """A dataset may hold a row once for each of several classes. Here it comes once."""
     rows, places = np.unique(np.arange(len(data)) if data.rows is None else data.rows, return_inverse=True)
     shares = np.bincount(places * data.n_classes + data.y, data.weights, len(rows) * data.n_classes)
-    return data.whole.take(rows), shares.reshape(len(rows), -1)
+    return data.whole.take(rows), shares.reshape(len(rows), -1) / shares.sum()
 
 
 def _payoffs(data: Dataset) -> Floats:
