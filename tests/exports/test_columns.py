@@ -70,6 +70,11 @@ def test_labels_keep_their_values(run, labels):
     assert_learned(run, pa.table({"x": [1.0, 2.0] * 3}), labels * 3)
 
 
+def test_a_long_list_of_numbered_levels(run):
+    levels = [0.1 + 0.2, 0.3, 1e-7, -2.5, *np.arange(1.0, 11)] * 2
+    assert_learned(run, pa.table({"level": pa.array(levels).dictionary_encode()}), [0, 1] * 14)
+
+
 def test_times_in_any_zone(run):
     times = [datetime(2024, 2, 29, 20, tzinfo=UTC) + timedelta(minutes=50 * step) for step in range(12)]
     data = pa.table({"at": pa.array(times, pa.timestamp("us", "Asia/Kolkata"))})

@@ -9,6 +9,7 @@ import pytest
 from pyarrow import parquet
 
 import clearwood
+from clearwood import export
 from tests.exports.engines import run_python, run_sqlite
 from tests.exports.samples import AWKWARD, assert_agrees, mixed_table, mixed_target
 
@@ -50,7 +51,8 @@ def test_mixed_tables(run, name):
 @pytest.mark.parametrize("name", ESTIMATORS)
 def test_a_saved_model_exports_the_same_text(name, tmp_path):
     fitted(name).model_.save(tmp_path / "model.json")
-    assert clearwood.export(clearwood.load(tmp_path / "model.json")) == clearwood.export(fitted(name))
+    for format in ("sql", "dot"):
+        assert export(clearwood.load(tmp_path / "model.json"), format) == export(fitted(name), format)
 
 
 @pytest.mark.parametrize("name", ["NaiveBayesClassifier", "LinearClassifier", "KMeans"])

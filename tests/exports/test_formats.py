@@ -159,6 +159,14 @@ def test_text_that_a_format_cannot_hold_is_refused(format, message):
         export(model, format)
 
 
+def test_names_that_differ_only_in_case(postgresql):
+    data = pa.table({"age": [0.0] * 20, "Age": [0.0, 1] * 10})
+    model = clearwood.TreeClassifier().fit(data, [0, 1] * 10)
+    with pytest.raises(ClearwoodError, match="DuckDB cannot tell the column 'Age'"):
+        export(model)
+    assert_agrees(postgresql, model, data)
+
+
 def test_a_query_past_the_column_limit_is_refused(tree):
     with pytest.raises(ClearwoodError, match="PostgreSQL allows 1,600"):
         export(tree, dialect="postgresql", keep=[f"c{n}" for n in range(1600)])

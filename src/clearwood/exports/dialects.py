@@ -38,6 +38,7 @@ class Dialect:
     max_columns: int
     fence: str = ""
     remark: str = ""
+    ignores_case: bool = True
     largest: str = "GREATEST"
     smallest: str = "LEAST"
     false_and_true: tuple[str, str] = ("false", "true")
@@ -138,6 +139,7 @@ DIALECTS = {
         "THEN NULLIF(CAST({0} AS TEXT), 'NaN') ELSE CAST({0} AS TEXT) END",
         max_columns=1600,
         fence="OFFSET 0",
+        ignores_case=False,
     ),
 }
 

@@ -1,7 +1,7 @@
 """Models as Graphviz graphs: a tree as it branches, any other model as the flow of its formulas."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from clearwood.exports.layout import enclosed
 from clearwood.exports.program import Program
@@ -10,8 +10,9 @@ from clearwood.model.base import Model
 from clearwood.model.expression import Expression, Named, Test, needs
 from clearwood.model.wording import counted, one_line
 from clearwood.table.schema import level_text
+from clearwood.trees.linear_leaves.model import LinearLeavesModel
 from clearwood.trees.model import TreeModel
-from clearwood.trees.text import MARK, branch_text, leaf_text
+from clearwood.trees.text import MARK, answer_text, branch_text
 
 EDGE_WIDTH = 28
 LABEL_WIDTH = 40
@@ -24,6 +25,8 @@ ANSWER = 'style="rounded,filled", fillcolor="#e8f0f8"'
 def to_dot(model: Model) -> str:
     if isinstance(model, TreeModel):
         statements = list(_tree(model))
+    elif isinstance(model, LinearLeavesModel):
+        statements = list(_tree(model.tree, model.formula_texts))
     else:
         statements = list(_Flow(Program(model)).statements())
     look = [
@@ -34,13 +37,12 @@ def to_dot(model: Model) -> str:
     return "digraph model {\n" + "".join(f"  {statement};\n" for statement in look + statements) + "}\n"
 
 
-def _tree(tree: TreeModel) -> Iterator[str]:
+def _tree(tree: TreeModel, formulas: Sequence[str] = ()) -> Iterator[str]:
     nodes, footnotes = tree.nodes, [f"Tree for {tree.target.name}"]
     is_marked = False
     for node, _ in nodes.walk():
         if nodes.is_leaf[node]:
-            answer, _, figures = leaf_text(tree, node).rpartition("  [")
-            yield f"n{node} [label={_label(answer, figures.removesuffix(']'))}, {ANSWER}]"
+            yield f"n{node} [label={_label(*_leaf_lines(tree, node, formulas))}, {ANSWER}]"
         else:
             name = tree.schema.names[nodes.column[node]]
             yield f"n{node} [label={_label(name, counted(tree.weights[node], 'row'))}]"
@@ -53,6 +55,12 @@ def _tree(tree: TreeModel) -> Iterator[str]:
     footnotes += [f"{MARK} A missing value or a new category goes this way."] * is_marked
     footnotes += ["A row with a missing value or a new category goes down every branch."] * tree.splits_rows
     yield f"label={_label(*footnotes, width=FORMULA_WIDTH)}"
+
+
+def _leaf_lines(tree: TreeModel, leaf: int, formulas: Sequence[str]) -> list[str]:
+    number = tree.leaf_numbers[leaf]
+    answer = formulas[number - 1] if formulas else answer_text(tree, leaf)
+    return [answer, f"leaf {number}: {counted(tree.weights[leaf], 'row')}"]
 
 
 class _Flow:

@@ -1,6 +1,6 @@
 """The expression form as one SELECT."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from clearwood.core.errors import ClearwoodError, SettingError
@@ -48,9 +48,20 @@ class _Query:
     def __init__(self, program: Program, dialect: Dialect, table: list[str], kept: list[str]) -> None:
         self.program, self.dialect, self.table, self.kept = program, dialect, table, kept
         self.printer = _Printer(program, dialect)
-        outputs = {name.casefold() for name in program.outputs}
-        for name in (name for name in kept if name.casefold() in outputs):
+        self._require_distinct_names()
+
+    def _require_distinct_names(self) -> None:
+        outputs = {name.casefold() for name in self.program.outputs}
+        for name in (name for name in self.kept if name.casefold() in outputs):
             raise SettingError(f"The query gives a column {name!r} of its own, so it cannot keep that one.")
+        # The engines fold only ASCII letters, as bytes do.
+        uses = Counter(name.encode().lower() for name in self.program.model.signature.given)
+        for name in (self.program.schema.names[index] for index in self.program.columns):
+            if self.dialect.ignores_case and uses[name.encode().lower()] > 1:
+                raise ClearwoodError(
+                    f"{self.dialect.name} cannot tell the column {name!r} from another that differs only in "
+                    "capitals. Rename one of them, and fit again."
+                )
 
     def text(self) -> str:
         kept, names = [quoted_name(name) for name in self.kept], UniqueNames(self.table)
