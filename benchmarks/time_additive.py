@@ -46,6 +46,7 @@ def awkward_tables():
     random = np.random.default_rng(1)
     X, y = numbers(50_000, 20)
     yield "200 rows", X[:200], y[:200]
+    yield "sorted", np.sort(X, axis=0), np.sort(y)
     yield "5,000 columns", *numbers(1000, 5000)
     yield "60% gaps", np.where(random.random(X.shape) < 0.6, np.nan, X), y
     yield "mostly constant", np.where(random.random(X.shape) < 0.98, 0, X), y

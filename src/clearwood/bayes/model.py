@@ -44,7 +44,7 @@ class BayesModel(AdditiveModel):
                 for counted in self.tallies.counted
                 if len(counted.counts) > 1
             ),
-            *(self._bell(normal, present) for normal in self.tallies.normal),
+            *self._bells(present),
         ]
         priors = self.tallies.classes[present] / self.tallies.classes.sum()
         return Scorecard.of(np.log(priors), filter(None, terms) if len(present) > 1 else (), present)
@@ -93,17 +93,21 @@ class BayesModel(AdditiveModel):
             return Levels(counted.column, seen, logs, gap)
         return Intervals(counted.column, counted.cuts, logs, gap)
 
-    def _bell(self, normal: Normals, present: Indices) -> Bell | None:
-        known, means, squares = normal.known[present], normal.means[present], normal.squares[present]
-        if not (normal.high > normal.low and known.any()):
-            return None
-        mean = known @ means / known.sum()
-        variance = (squares.sum() + known @ (means - mean) ** 2) / known.sum()
+    def _bells(self, present: Indices) -> list[Bell]:
+        varying = [normal for normal in self.tallies.normal if normal.high > normal.low]
+        if not varying:
+            return []
+        sums = np.array([(normal.known, normal.means, normal.squares) for normal in varying])
+        known, means, squares = sums[:, :, present].transpose(1, 0, 2)
+        total = known.sum(axis=1, keepdims=True)
+        mean = (known * means).sum(axis=1, keepdims=True) / total
+        variance = (squares + known * (means - mean) ** 2).sum(axis=1, keepdims=True) / total
+        # A class that never had a value in a column takes the density of all classes together.
         variances = np.where(known > 0, squares / np.where(known > 0, known, 1), variance)
         deviations = np.sqrt(variances + self.var_smoothing * variance)
-        # A class whose values are all alike still needs a width.
-        deviations = np.where(deviations > 0, deviations, max(normal.high - normal.low, 1e-300))
+        # The squares of very small numbers round to 0, and a bell still needs a width.
+        ranges = np.array([[max(normal.high - normal.low, 1e-300)] for normal in varying])
+        deviations = np.where(deviations > 0, deviations, ranges)
         heights = -np.log(deviations) - math.log(2 * math.pi) / 2
-        return Bell(
-            normal.column, heights, np.where(known > 0, means, mean), deviations, np.zeros(len(present))
-        )
+        columns = (normal.column for normal in varying)
+        return list(map(Bell, columns, heights, np.where(known > 0, means, mean), deviations, 0 * known))

@@ -77,7 +77,7 @@ class Tallies:
         } | dict(cuts)
         others = [index for index in range(len(data.schema)) if index not in cases]
         counted = _in_groups(partial(_count, data, cases), sorted(cases), len(data))
-        normal = _in_groups(lambda columns: [_sum(data, column) for column in columns], others, len(data))
+        normal = _in_groups(partial(_sum, data), others, len(data))
         return cls(np.bincount(data.y, data.weights, data.n_classes).astype(np.float64), counted, normal)
 
     @property
@@ -147,18 +147,19 @@ def _count(data: Dataset, cases: Mapping[int, Any], columns: list[int]) -> list[
     ]
 
 
-def _sum(data: Dataset, column: int) -> Normals:
+def _sum(data: Dataset, columns: list[int]) -> list[Normals]:
     flat, offsets, row_step = data.table.cells
-    sums = np.zeros((data.n_classes, 4))
-    low, high = _add_sums(flat[offsets[column] :], row_step, data.y, data.weights, sums)
-    known, origins, first, second = sums.T.copy()
-    if not np.isfinite(sums).all():
-        raise DataError(
-            f"Column {data.schema.names[column]!r} holds numbers too large to square. Use a larger unit."
-        )
+    sums, ends = np.zeros((len(columns), data.n_classes, 4)), np.tile([np.inf, -np.inf], (len(columns), 1))
+    _add_sums(flat, offsets[columns], row_step, data.y, data.weights, sums, ends)
+    for place in np.flatnonzero(~np.isfinite(sums).all(axis=(1, 2)))[:1]:
+        name = data.schema.names[columns[place]]
+        raise DataError(f"Column {name!r} holds numbers too large to square. Use a larger unit.")
+    known, origins, first, second = sums.transpose(2, 0, 1).copy()
     drift = first / np.where(known > 0, known, 1)
-    low, high = (low, high) if known.any() else (0.0, 0.0)
-    return Normals(column, known, origins + drift, np.maximum(second - first * drift, 0), low, high)
+    lows, highs = np.where(np.isfinite(ends), ends, 0).T.tolist()
+    return list(
+        map(Normals, columns, known, origins + drift, np.maximum(second - first * drift, 0), lows, highs)
+    )
 
 
 @kernel
@@ -182,16 +183,19 @@ def _add_counts(
 
 
 @kernel
-def _add_sums(cells: Floats, step: int, y: Codes, weights: Floats, sums: Floats) -> tuple[float, float]:
+def _add_sums(
+    flat: Floats, offsets: Indices, row_step: int, y: Codes, weights: Floats, sums: Floats, ends: Floats
+) -> None:
     """Each class sums about its first value, which keeps the digits of large numbers."""
-    low, high = np.inf, -np.inf
     for row in range(len(y)):
-        cell, own = cells[np.uint64(row * step)], sums[np.uint64(y[row])]
-        if cell == cell:
-            if own[0] == 0:
-                own[1] = cell
-            own[0] += weights[row]
-            own[2] += weights[row] * (cell - own[1])
-            own[3] += weights[row] * (cell - own[1]) ** 2
-            low, high = cell if cell < low else low, cell if cell > high else high
-    return low, high
+        label, weight = np.uint64(y[row]), weights[row]
+        for column in range(len(offsets)):
+            cell, own = flat[np.uint64(offsets[column] + row * row_step)], sums[column, label]
+            if cell == cell:
+                if own[0] == 0:
+                    own[1] = cell
+                distance = cell - own[1]
+                own[0] += weight
+                own[2] += weight * distance
+                own[3] += weight * distance * distance
+                ends[column, 0], ends[column, 1] = min(ends[column, 0], cell), max(ends[column, 1], cell)

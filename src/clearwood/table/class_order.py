@@ -29,7 +29,7 @@ class ClassOrder:
         self.equal_weights = bool((weights == weights[0]).all())
 
     def sort(self, column: Floats) -> Sorted:
-        cells = np.array(column)
+        cells = column.copy()
         low, high, n_known, whole = _survey(cells)
         if whole and n_known and (high - low + 1) * self.n_classes <= len(cells):
             return self._count(cells, low, int(high - low + 1))

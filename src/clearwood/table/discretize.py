@@ -26,8 +26,6 @@ def interval_texts(column: Column, cuts: Floats) -> tuple[str, ...]:
 
 def cuts_between(column: Column, low: Floats, high: Floats) -> Floats:
     """Cuts that print short, one in each gap between neighbouring values."""
-    if not len(low):
-        return np.empty(0)
     return date_cuts(low, high) if column.kind == "date" else short_cuts(low, high)
 
 

@@ -33,8 +33,10 @@ class Trials(NamedTuple):
     needed: Floats
 
     def cuts(self, column: Column) -> Floats:
+        if not len(self.gain) or not self.gain[0] > self.needed[0]:
+            return np.empty(0)
         kept = self.gain > self.needed
-        return np.sort(cuts_between(column, self.low[kept], self.high[kept])) if kept.any() else np.empty(0)
+        return np.sort(cuts_between(column, self.low[kept], self.high[kept]))
 
 
 class _Scratch(NamedTuple):

@@ -27,8 +27,10 @@ class Outputs:
             return cls(y, tuple(np.flatnonzero(present).tolist()))
         with np.errstate(all="ignore"):
             centre = float(data.y[0] + np.average(data.y - data.y[0], weights=data.weights))
-            scale = float(np.sqrt(np.average((data.y - centre) ** 2, weights=data.weights)))
-        require_squarable(scale, data.target.name)
+            # Squares of very small numbers would round to 0.
+            reach = float(np.abs(data.y - centre).max()) or 1.0
+            scale = reach * float(np.sqrt(np.average(((data.y - centre) / reach) ** 2, weights=data.weights)))
+        require_squarable(scale * scale, data.target.name)
         return cls((data.y - centre) / (scale or 1.0), (), centre, scale)
 
     @property
