@@ -16,7 +16,7 @@ from clearwood.table.moments import Moments, level_slots
 from clearwood.table.table import Cells, Table
 from clearwood.trees.linear_leaves.selection import select_terms
 
-MAX_STEPS_PER_COLUMN = 8
+MAX_STEPS_PER_COLUMN, MAX_NAMED_LEVELS = 8, 32
 # Of more features than a leaf may choose from, those most correlated with the target get an audition.
 MAX_FEATURES, MAX_AUDITIONED = 40, 400
 AUDITION_CELLS = 10_000_000
@@ -109,26 +109,35 @@ def rounded(value: float, scale: float) -> float:
 
 
 def _steps(data: Dataset, index: int) -> list[Condition]:
-    """Conditions that each part a category's levels in two, in their own order or that of their mean targets."""
+    """Conditions that each part a category's levels in two, by their own order or by their mean targets."""
     column = data.schema[index]
     n_levels = len(column.levels)
     slots = level_slots(data.table.values(index), n_levels)
-    weights = np.bincount(slots, data.weights, n_levels + 1)
-    order = np.flatnonzero(weights[:n_levels] if column.kind == "ordinal" else weights)
-    if column.kind == "nominal":
-        excess = np.bincount(slots, data.weights * (data.y - np.average(data.y, weights=data.weights)))
-        order = order[np.argsort(excess[order] / (weights[order] + 1), kind="stable")]
-    below, ends = np.cumsum(weights[order]) / weights[order].sum(), np.arange(len(order) - 1)
-    if len(ends) > MAX_STEPS_PER_COLUMN:
-        shares = np.arange(1, MAX_STEPS_PER_COLUMN + 1) / (MAX_STEPS_PER_COLUMN + 1)
-        ends = np.unique(np.minimum(np.searchsorted(below, shares), len(order) - 2))
+    weights = np.bincount(slots, data.weights, n_levels + 2)
     if column.kind == "ordinal":
-        return [Condition(index, above=float(order[end])) for end in ends]
-    # The lighter side is named, so that a new category counts as the heavier.
-    sides = (np.sort(order[: end + 1] if below[end] < 0.5 else order[end + 1 :]) for end in ends)
-    return [
-        Condition(index, values=tuple(s[s < n_levels].tolist()), gaps=bool(s[-1] == n_levels)) for s in sides
-    ]
+        order = np.flatnonzero(weights[:n_levels])
+        return [Condition(index, above=float(order[end])) for end in _ends(weights[order])]
+    # Ordering many rare levels by their targets would only memorise them, so they share the last slot.
+    rare, pooled = np.argsort(-weights, kind="stable")[MAX_NAMED_LEVELS:], n_levels + 1
+    slots = np.where(np.isin(np.arange(pooled + 1), rare), pooled, np.arange(pooled + 1))[slots]
+    weights = np.bincount(slots, data.weights, pooled + 1)
+    excess = np.bincount(slots, data.weights * (data.y - np.average(data.y, weights=data.weights)))
+    order = np.flatnonzero(weights)
+    order, steps = order[np.argsort(excess[order] / (weights[order] + 1), kind="stable")], []
+    for end in _ends(weights[order]):
+        # The other side also gets new categories, so it is the one with the rare levels, or the heavier.
+        named = min(np.split(order, [end + 1]), key=lambda side: (pooled in side, weights[side].sum()))
+        levels = tuple(np.sort(named[named < n_levels]).tolist())
+        steps.append(Condition(index, values=levels, gaps=n_levels in named))
+    return steps
+
+
+def _ends(weights: Floats) -> Indices:
+    """The levels after which to part: all but the last or, of many, a few that are evenly spread."""
+    if len(weights) <= MAX_STEPS_PER_COLUMN + 1:
+        return np.arange(len(weights) - 1)
+    shares = np.arange(1, MAX_STEPS_PER_COLUMN + 1) / (MAX_STEPS_PER_COLUMN + 1)
+    return np.unique(np.searchsorted(np.cumsum(weights), shares * weights.sum()).clip(max=len(weights) - 2))
 
 
 def _most_useful(features: Features, data: Dataset) -> Features:

@@ -38,6 +38,8 @@ LEAST_EXPLAINED = 2e-4
 # In a leaf that is kept, a term need only pass Akaike's criterion.
 FINAL_PRICE = 2.0
 MAX_GROWN_LEAVES = 800
+# Tests pay for the choice of their cut or subset, or a category of many levels would always win.
+CHARGE = 1.0
 # An answer may pass the targets of its leaf by this share of their range, but never crosses zero if they do not.
 MARGIN = 0.1
 
@@ -90,10 +92,10 @@ class ModelTree(Regression):
 
     def _attempt(self, data: Dataset, features: Features, share: float, trend: Floats) -> _Attempt:
         grown_on = data.retargeted(data.target, data.y - share * trend)
-        nodes = grow(
-            grown_on,
-            Growth(criterion="squared_error", max_depth=self.max_depth, min_leaf=self._min_leaf(data)),
+        growth = Growth(
+            criterion="squared_error", max_depth=self.max_depth, min_leaf=self._min_leaf(data), charge=CHARGE
         )
+        nodes = grow(grown_on, growth)
         products, ranges = _gather(nodes, data, features)
         losses, variances = _expected_losses(products, self.max_terms, _term_price(features))
         critical = critical_prices(nodes, losses)
