@@ -55,7 +55,7 @@ def tally_buckets(
 
 @inner
 def tally_levels(rows: Array, cells: Codes, n_codes: int, bench: Bench) -> int:
-    """Tally the levels that occur, in rising order. `bench.levels` gets their codes plus one, so a gap is 0."""
+    """Tally the levels that occur, in order. `bench.levels` gets their codes plus one, so a gap is 0."""
     node, layout, width = bench.search[0], bench.layout[0], bench.search[0].width
     if n_codes <= min(2 * len(rows), MAX_BUCKETS):
         layout.origin, layout.shift, layout.n_buckets = -1, 0, n_codes + 1

@@ -59,7 +59,7 @@ class Choices:
                 table += self._other_cuts(batch.rows[test["start"] : test["stop"]], test, cut, best)
 
     def replay(self, nodes: Nodes) -> None:
-        """Search each test's node again, on the rows that reach it, so that losing columns get figures too."""
+        """Search each test's node again, on the rows that reach it, so that losing columns get figures."""
         loop = Loop(self.data, self.method, every_gain=True)
         stops = descend(router_of(nodes, self.data.schema), self.data.whole, self.data.rows)
         order, spans = _rows_by_node(nodes, stops)

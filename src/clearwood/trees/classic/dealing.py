@@ -10,7 +10,7 @@ from clearwood.trees.nodes import MEAN, SQUARED_ERROR, WEIGHT
 
 @inner
 def count_branches(rows: Array, n_children: int, shares: Floats, sizes: Codes) -> int:
-    """Each branch's share of the known weight, and its rows, the shared ones too. Returns the sum of those."""
+    """Each branch's share of the known weight, and its rows, the shared ones too. Returns their sum."""
     for branch in range(n_children):
         shares[branch], sizes[branch] = 0.0, 0
     known, n_shared = 0.0, 0

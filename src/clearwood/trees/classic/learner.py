@@ -80,6 +80,10 @@ class ClassicLearner(Sizing):
             for title, (flags, figures) in rules.items():
                 add_decisions(working, title, nodes, data, figures, flags, among=grown_as)
         if self.max_leaf_nodes and not method.is_binary:
+            if working:
+                working.add(
+                    f"Of these tests, those of greatest gain are kept, up to {self.max_leaf_nodes} leaves."
+                )
             gains = savings(stopped, estimates.impurities(stopped, method.impurity))
             return best_first(stopped, gains, self.max_leaf_nodes)
         return stopped
@@ -141,7 +145,7 @@ class ClassicLearner(Sizing):
             )
         if self.stop == "chi_squared":
             title = f"Stopping unless p < {self.significance:g}"
-            rules[title] = stopping.significant(nodes, by_class, self.significance)
+            rules[title] = stopping.significant(nodes, data, method.form, self.significance)
         if self.stop == "description_length":
             rules["Stopping at the shortest description"] = stopping.shortest(nodes, data, method.form)
         return rules

@@ -105,8 +105,11 @@ class Loop:
         found = np.empty((len(sizes), n_columns), CANDIDATE)
         n_rows = int(sizes.sum())
         share = min(_share(n_rows * n_columns), CELLS_PER_CALL)
+        if share == n_rows * n_columns:
+            try_columns(self.inputs, batch.rows, batch.spans, 0, n_columns, self.bench, found)
+            return found
         jobs = []
-        for nodes in _runs(sizes, share // n_columns) if share < n_rows * n_columns else [slice(None)]:
+        for nodes in _runs(sizes, share // n_columns):
             # A run too large for one thread is parted by columns.
             n_parts = min(
                 round(sizes[nodes].sum() * n_columns / share) or 1, max(n_columns // BLOCK, thread_count())
@@ -143,7 +146,7 @@ class Loop:
         return (np.exp2(merits) - 1) / (costs + 1) ** method.cost_weight
 
     def settle_chosen(self, batch: Batch, found: Array) -> list[tuple[Batch, Array]]:
-        """Give each node its best test. Returns the nodes and their tests, in lots whose children fit a batch."""
+        """Give each node its best test. Returns the nodes and tests, in lots whose children fit a batch."""
         method, columns = self.method, np.empty(len(found), np.int32)
         if self.random is not None and method.max_features:
             draws = np.where(found["valid"], self.random.random(found.shape), np.inf)
@@ -165,7 +168,7 @@ class Loop:
         return [(batch.some(lot), tests[lot]) for lot in _runs(loads, room)]
 
     def settle(self, batch: Batch, columns: Codes, chosen: Array) -> tuple[Array, Codes]:
-        """The tests that these candidates stand for, and their routes. The rows are marked with their branches."""
+        """The tests that these candidates stand for, and their routes. Each row is marked with its branch."""
         tests, (starts, stops) = np.empty(len(columns), TEST), batch.spans.T
         tests["node"], tests["start"], tests["stop"], tests["column"] = batch.nodes, starts, stops, columns
         sizes = stops - starts
@@ -210,7 +213,9 @@ class Loop:
 
 def _share(n_cells: int) -> int:
     """The cells in one piece of work. A few pieces per thread even out their loads."""
-    return n_cells if thread_count() == 1 else max(n_cells // (2 * thread_count()), CELLS_WORTH_SHARING)
+    if n_cells <= CELLS_WORTH_SHARING or thread_count() == 1:
+        return n_cells
+    return max(n_cells // (2 * thread_count()), CELLS_WORTH_SHARING)
 
 
 def _lots(n_rows: Array) -> list[slice]:

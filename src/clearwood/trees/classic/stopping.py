@@ -30,11 +30,15 @@ def gainful(nodes: Nodes, criterion: str, least_per_own_row: float, least_per_ro
     return passes, {"gain": per_own_row, "gain per row of the table": per_row}
 
 
-def significant(nodes: Nodes, by_class: bool, level: float) -> Verdicts:
-    """The chi-squared test of branch against class or, for a number, the F test of the branches' means."""
+def significant(nodes: Nodes, data: Dataset, form: str, level: float) -> Verdicts:
+    """The chi-squared test of branch against class or, for a number, the F test of the branches' means.
+
+    The best of many cuts or subsets looks significant by luck, so p is multiplied by their number (Bonferroni).
+    """
     from scipy.special import chdtrc, fdtrc
 
-    weights, parent = estimates.weights_of(nodes, by_class), nodes.parent[1:]
+    by_class, parent = data.n_classes > 0, nodes.parent[1:]
+    weights = estimates.weights_of(nodes, by_class)
     n_branches = np.maximum(np.bincount(parent, weights[1:] > 0, len(nodes)).astype(np.int64), 2)
     if by_class:
         expected = nodes.totals[parent] * (weights[1:] / weights[parent])[:, None]
@@ -50,7 +54,13 @@ def significant(nodes: Nodes, by_class: bool, level: float) -> Verdicts:
             "F",
             _of_tests(nodes, lambda tests: fdtrc(freedom[tests], spare[tests].clip(1), statistic[tests])),
         )
-    return p < level, {name: statistic, "degrees of freedom": freedom, "p": p}
+    corrected = np.minimum(p * np.exp2(_choice_bits(nodes, data, weights, form).clip(max=1000)), 1)
+    return corrected < level, {
+        name: statistic,
+        "degrees of freedom": freedom,
+        "p": p,
+        "corrected p": corrected,
+    }
 
 
 def _of_tests(nodes: Nodes, work_out: Callable[[Flags], Floats]) -> Floats:
@@ -63,7 +73,8 @@ def shortest(nodes: Nodes, data: Dataset, form: str) -> Verdicts:
     """The tests of the tree that takes fewest bits, with its exceptions, to describe (Quinlan and Rivest)."""
     weights = estimates.weights_of(nodes, data.n_classes > 0)
     as_leaf = 1 + (_class_bits(nodes, weights) if data.n_classes else _number_bits(nodes, weights))
-    as_is, passes = back_up(nodes, as_leaf, 0.0, _test_bits(nodes, data, weights, form))
+    of_tests = 1 + np.log2(len(data.schema)) + _choice_bits(nodes, data, weights, form)
+    as_is, passes = back_up(nodes, as_leaf, 0.0, of_tests)
     return passes, {"bits as a leaf": as_leaf, "bits of the subtree": as_is}
 
 
@@ -85,10 +96,9 @@ def _number_bits(nodes: Nodes, weights: Floats) -> Floats:
     return np.log2(weights + 1) + weights / 2 * np.log2(variances)
 
 
-def _test_bits(nodes: Nodes, data: Dataset, weights: Floats, form: str) -> Floats:
-    """Say that the node is a test, and name its column and then its cut, level or subset."""
+def _choice_bits(nodes: Nodes, data: Dataset, weights: Floats, form: str) -> Floats:
+    """About how many bits it takes to name each test's cut, level or subset, given its column."""
     ranks = data.shared(rank_columns)
     n_values = np.minimum(ranks.n_codes[nodes.column], weights).clip(2)
     of_levels = {"multiway": 0 * n_values, "one_vs_rest": np.log2(n_values), "subset": n_values - 1}[form]
-    of_choice = np.where(nodes.n_routes > 0, of_levels * (n_values > 2), np.log2(n_values - 1))
-    return 1 + np.log2(len(data.schema)) + of_choice
+    return np.where(nodes.n_routes > 0, of_levels * (n_values > 2), np.log2(n_values - 1))

@@ -109,7 +109,7 @@ def rounded(value: float, scale: float) -> float:
 
 
 def _steps(data: Dataset, index: int) -> list[Condition]:
-    """Conditions that each part a category's levels in two, by their own order or by their mean targets."""
+    """Conditions that each part a category in two, by its own order or by its levels' mean targets."""
     column = data.schema[index]
     n_levels = len(column.levels)
     slots = level_slots(data.table.values(index), n_levels)
@@ -142,12 +142,14 @@ def _ends(weights: Floats) -> Indices:
 
 def _most_useful(features: Features, data: Dataset) -> Features:
     rows = np.arange(0, len(data), -(-len(data) * len(features) // AUDITION_CELLS))
+    # The more features there are, the more the luckiest useless ones seem to save.
+    price = 2 + 2 * math.log(len(features) / MAX_FEATURES)
     if len(features) > MAX_AUDITIONED:
         matrix, weights = features.matrix(data.whole, _in_whole(data, rows)), data.weights[rows]
         matrix -= weights @ matrix / weights.sum()
         strengths = ((weights * data.y[rows]) @ matrix) ** 2 / (weights @ matrix**2 + 1e-300)
         features = features.only(np.sort(np.argsort(-strengths, kind="stable")[:MAX_AUDITIONED]))
-    return features.only(np.flatnonzero(select_terms(features.products(data, rows), MAX_FEATURES, 0.0)))
+    return features.only(np.flatnonzero(select_terms(features.products(data, rows), MAX_FEATURES, price)))
 
 
 def _in_whole(data: Dataset, rows: Indices) -> Indices:
