@@ -1,10 +1,29 @@
-from clearwood.estimators.base import Classifier, Regressor, settings_from
-from clearwood.trees.learners import ClassificationTree, RegressionTree
+from typing import Any
+
+from clearwood.estimators.base import Classifier, Estimator, Regressor, settings_from
+from clearwood.trees.learners import ClassificationTree, RegressionTree, Tree
+from clearwood.trees.model import TreeModel
 
 
-class TreeClassifier(Classifier):
+class TreeEstimator(Estimator):
+    model_: TreeModel
+
+    def size_path(self, X: Any, y: Any = None, sample_weight: Any = None) -> list[TreeModel]:
+        """The best tree that one search finds at each size, smallest first. Each is a finished model."""
+        learner = self.to_learner()
+        assert isinstance(learner, Tree)
+        return learner.size_path(self._prepare(learner, X, y, sample_weight))
+
+    def get_n_leaves(self) -> int:
+        return self.model_.size
+
+    def get_depth(self) -> int:
+        return self.model_.depth
+
+
+class TreeClassifier(TreeEstimator, Classifier):
     __init__ = settings_from(ClassificationTree)
 
 
-class TreeRegressor(Regressor):
+class TreeRegressor(TreeEstimator, Regressor):
     __init__ = settings_from(RegressionTree)

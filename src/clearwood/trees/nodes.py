@@ -109,12 +109,16 @@ class Nodes:
             return Condition(column, above=cut, gaps=gaps, unseen=unseen)
         return Condition(column, values=(), gaps=gaps, unseen=unseen)
 
-    def pruned(self, keeps_test: Flags) -> tuple["Nodes", Array]:
-        """The tree with only the flagged tests whose ancestors are flagged too, and each node's old number."""
+    def pruned(self, keeps_test: Flags, stand_in: Array | None = None) -> tuple["Nodes", Array]:
+        """The tree with only the flagged tests whose ancestors are flagged too, and each node's old number.
+
+        Where a node has another as its `stand_in`, that one's subtree takes its place.
+        """
         from clearwood.trees.walking import renumber
 
+        stand_in = np.arange(len(self)) if stand_in is None else stand_in
         order, first_child = np.empty(len(self), np.int64), np.empty(len(self), np.int32)
-        count = renumber(self.first_child, self.n_children * keeps_test, order, first_child)
+        count = renumber(self.first_child, self.n_children * keeps_test, stand_in, order, first_child)
         order = order[:count]
         is_test = keeps_test[order] & ~self.is_leaf[order]
         n_routes = self.n_routes[order] * is_test

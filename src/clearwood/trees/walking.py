@@ -152,13 +152,15 @@ def _blend(
 
 
 @kernel
-def renumber(first_child: Codes, n_children: Codes, order: Indices, new_first_child: Codes) -> int:
+def renumber(
+    first_child: Codes, n_children: Codes, stand_in: Indices, order: Indices, new_first_child: Codes
+) -> int:
     """List the nodes that the root reaches, level by level. Returns how many there are."""
-    order[0], count, place = 0, 1, 0
+    order[0], count, place = stand_in[0], 1, 0
     while place < count:
         new_first_child[place] = count
         for branch in range(n_children[order[place]]):
-            order[count] = first_child[order[place]] + branch
+            order[count] = stand_in[first_child[order[place]] + branch]
             count += 1
         place += 1
     return count

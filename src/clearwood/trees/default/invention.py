@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clearwood.core.arrays import Codes, Floats
+from clearwood.core.arrays import Codes, Flags, Floats, Indices
 from clearwood.core.kernel import kernel
 from clearwood.table.dataset import Dataset
 from clearwood.trees.ranks import GAP, rank_columns
@@ -12,7 +12,7 @@ CANDIDATE_PARTNERS = 8
 REACH = (-0.35, 0.7)
 
 
-def invent_rows(data: Dataset, sources: Codes, random: np.random.Generator) -> Floats:
+def invent_rows(data: Dataset, sources: Indices, random: np.random.Generator) -> Floats:
     """For each source row, a blend of it and the nearest of a few random rows.
 
     Categories come from one or the other. Numbers are blended by rank, so each is a value that its
@@ -34,7 +34,7 @@ def invent_rows(data: Dataset, sources: Codes, random: np.random.Generator) -> F
 
 @kernel
 def _blend(
-    places: Codes, in_order: Floats, is_nominal: Codes, sources: Codes, partners: Codes, invented: Floats
+    places: Codes, in_order: Floats, is_nominal: Flags, sources: Codes, partners: Codes, invented: Floats
 ) -> None:
     """Replace each random number in `invented` by a value."""
     n_rows, n_columns = places.shape

@@ -43,10 +43,12 @@ def rework(
     min_leaf: float,
     objective: Objective | None = None,
     fee: float = 0.0,
+    shoots: Array | None = None,
 ) -> Nodes:
     """The tree below `top` over these rows. A test that leaves a side too light gives way to the other side.
 
-    With an `objective`, a test is replaced by any that lowers the loss by more than `fee`.
+    With an `objective`, a test is replaced by any that lowers the loss by more than `fee`. `shoots`
+    says which nodes stand at the leaves of the top, if they are not numbered as they are there.
     """
     if top is not None and len(nodes) < len(top):
         nodes = top
@@ -65,7 +67,9 @@ def rework(
     )
     work.search["least"], work.search["n_classes"] = max(min_leaf * (1 - 1e-12), 1e-300), data.n_classes
     ends = [draft.openings[name] for name in ("start", "stop", "depth")]
-    work.stack[: len(draft.open_nodes)] = np.column_stack([*ends, draft.open_nodes])
+    work.stack[: len(draft.open_nodes)] = np.column_stack(
+        [*ends, draft.open_nodes if shoots is None else shoots]
+    )
     if objective is None:
         answers = np.empty((0, 0))
     elif data.n_classes:

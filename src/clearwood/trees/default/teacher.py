@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from clearwood.core.arrays import Floats
+from clearwood.core.arrays import Floats, Indices
 from clearwood.core.threads import parallel_map, thread_limit
 from clearwood.table.dataset import Dataset
 from clearwood.table.table import Table
@@ -15,13 +15,14 @@ from clearwood.trees.nodes import MEAN
 from clearwood.trees.walking import descend, router_of
 
 N_TREES = 24
-IN_BAG = 0.7
-COLUMN_SHARE = 0.4
+IN_BAG = 0.8
+COLUMN_SHARE = 0.3
 # A row of the lesson weighs this much, so that its share of each class is a whole number.
 ROW_WEIGHT = 8
 # The forest must beat guessing by this many standard errors on rows that it has not seen.
 LEAST_EVIDENCE = 2.3
-TUNE = {"m": 3000, "real": 1, "trust": 1.5, "charge": 0.0}
+# How many rows are invented for the lesson, as a multiple of the real ones and within limits.
+INVENTED_PER_ROW, FEWEST_INVENTED, MOST_INVENTED = 12, 1500, 3000
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Lesson:
 def prepare_lesson(distinct: Distinct, growth: Growth, random: np.random.Generator) -> Lesson | None:
     """None if the forest finds nothing to teach."""
     data = distinct.data
-    n_real, n_taught = len(data), int(np.clip(12 * len(data), 1500, TUNE["m"]))
+    n_real, n_taught = len(data), int(np.clip(INVENTED_PER_ROW * len(data), FEWEST_INVENTED, MOST_INVENTED))
     sources = np.r_[_spread(distinct, n_taught), _spread(distinct, n_taught // 2)]
     cells = np.vstack([data.table.matrix(), invent_rows(data, sources, random)])
     table = replace(Table.of(data.schema.columns, cells), schema=data.schema)
@@ -51,19 +52,16 @@ def prepare_lesson(distinct: Distinct, growth: Growth, random: np.random.Generat
     if not trust:
         return None
     votes = usual + trust * (votes - usual)
-    if data.n_classes:
-        votes = np.maximum(votes, 0)
-        votes /= votes.sum(axis=1, keepdims=True)
     votes[:n_real] = truth
     weights = np.full(len(table), float(ROW_WEIGHT))
-    weights[:n_real] *= data.weights / data.weights.mean() * TUNE["real"]
+    weights[:n_real] *= data.weights / data.weights.mean()
     everything = Dataset(data.signature, table, np.empty(0), weights)
     taught, examined = np.arange(n_real + n_taught), np.arange(n_real + n_taught, len(table))
     soft, exam = (_soft(everything.subset(rows), votes[rows], random) for rows in (taught, examined))
     return Lesson(soft, _sharp(everything.subset(taught), votes[taught]) if data.n_classes else soft, exam)
 
 
-def _spread(distinct: Distinct, count: int) -> Floats:
+def _spread(distinct: Distinct, count: int) -> Indices:
     """Row numbers, each as often as its weight deserves."""
     ends = np.cumsum(distinct.data.weights)
     return ends.searchsorted((np.arange(count) + 0.5) * ends[-1] / count)
@@ -82,7 +80,6 @@ def _consult_forest(
         min_leaf=distinct.copies * max(len(data) // 2000, 0 if data.n_classes else 2),
         max_features=max(round(n_columns * COLUMN_SHARE), round(n_columns**0.5)) if n_columns < 200 else 80,
         exact=False,
-        charge=TUNE["charge"],
         min_score=-np.inf,
     )
     in_bag = random.binomial(units, IN_BAG, (N_TREES, len(data)))
@@ -115,7 +112,7 @@ def _trust(truth: Floats, votes: Floats, weights: Floats) -> float:
     )
     if weights @ agreement <= LEAST_EVIDENCE * luck:
         return 0.0
-    return min(float(weights @ agreement / spread), TUNE["trust"])
+    return min(float(weights @ agreement / spread), 1.0)
 
 
 def _soft(data: Dataset, votes: Floats, random: np.random.Generator) -> Dataset:

@@ -1,0 +1,45 @@
+"""Choosing a size from the loss that each size is expected to have on new rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clearwood.core.arrays import Floats
+
+# What a doubling of the leaves must save in loss per row, at five leaves a class.
+DOUBLING_FOR_CLASSES = 0.0165
+DOUBLING_FOR_NUMBERS = 0.009
+USUAL_LEAVES_PER_CLASS = 5
+# Each doubling costs 2 ** this times the one before.
+STEEPNESS = 0.25
+# Where there is little to gain at all, as with a rare class, a doubling costs at most this share of it.
+SHARE_OF_GAIN = 0.3
+# A user who names a limit has accepted that many leaves, so they are cheaper.
+DISCOUNT_UNDER_A_LIMIT = 0.15
+
+
+@dataclass(frozen=True)
+class Pricing:
+    """The price of size, in the units of `Objective`. Estimates are indexed by size - 1."""
+
+    doubling: float
+    usual_size: float
+
+    @classmethod
+    def of(cls, estimates: Floats, n_classes: int, limited: bool) -> "Pricing":
+        """`n_classes` is 0 for numbers, and `limited` says that the user set `max_leaf_nodes`."""
+        possible = estimates[np.isfinite(estimates)]
+        gain = possible[0] - possible.min()
+        doubling = min(DOUBLING_FOR_CLASSES if n_classes else DOUBLING_FOR_NUMBERS, SHARE_OF_GAIN * gain)
+        doubling *= DISCOUNT_UNDER_A_LIMIT if limited else 1
+        return cls(max(float(doubling), 1e-12), USUAL_LEAVES_PER_CLASS * max(n_classes, 2))
+
+    def priced(self, estimates: Floats) -> Floats:
+        growth = (np.arange(1, len(estimates) + 1) / self.usual_size) ** STEEPNESS
+        return estimates + self.doubling * (growth - growth[0]) / (STEEPNESS * np.log(2))
+
+    def best_size(self, estimates: Floats) -> int:
+        return int(self.priced(estimates).argmin()) + 1
+
+    def of_one_more_leaf(self, size: int) -> float:
+        return self.doubling * (size / self.usual_size) ** STEEPNESS / (size * np.log(2))

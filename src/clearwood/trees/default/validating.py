@@ -1,0 +1,70 @@
+"""The search on a large table: grow on the rows themselves, and let held-out rows judge each size."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from clearwood.core.arrays import Floats
+from clearwood.core.threads import parallel_map
+from clearwood.trees.default.aim import Aim, Candidate, grow_steered
+from clearwood.trees.default.climbing import climb
+from clearwood.trees.default.copies import Distinct
+from clearwood.trees.default.objective import totals_of
+from clearwood.trees.default.sizes import Prunings
+
+N_FOLDS = 5
+# No leaf is grown with less than this share of the rows, since no affordable tree would keep it.
+SMALLEST_LEAF = 1 / 20_000
+# Held-out estimates are sure enough to refuse any size that gives away more loss than this.
+MOST_GIVEN_AWAY = 0.02
+# Up to so many cells: how many of the folds are tried, and how many rounds of climbing follow.
+EFFORT = ((300_000, 4, 6), (1_500_000, 2, 2), (np.inf, 1, 0))
+
+
+def validate(distinct: Distinct, aim: Aim, random: np.random.Generator) -> list[Candidate]:
+    data, copies = distinct.data, distinct.copies
+    total = data.weights.sum()
+    n_tried, n_rounds = next(row[1:] for row in EFFORT if len(data) * len(data.schema) <= row[0])
+    growth = replace(aim.growth, charge=copies, min_leaf=max(aim.growth.min_leaf, total * SMALLEST_LEAF))
+    if growth.criterion == "entropy":
+        growth = replace(growth, min_score=-2 * copies)
+    folds = ((distinct.patterns + random.random()) * N_FOLDS).astype(np.int8) % N_FOLDS
+
+    def grow_without(fold: int) -> Prunings:
+        if fold < 0:
+            return aim.prunings(grow_steered(data, growth))
+        nodes = grow_steered(data.subset(np.flatnonzero(folds != fold)), replace(growth, exact=False))
+        return aim.prunings(nodes, totals_of(nodes, data.subset(np.flatnonzero(folds == fold))))
+
+    whole, *tried = parallel_map(grow_without, range(-1, n_tried))
+    sizes = np.arange(len(whole.losses))
+    held_weight = data.weights[folds < n_tried].sum()
+    estimates = sum(each.judged[np.minimum(sizes, len(each.judged) - 1)] for each in tried) / held_weight
+    estimates = guarded(np.where(np.isfinite(whole.losses), estimates, np.inf), held_weight / copies)
+    candidates = [Candidate(whole, estimates)]
+    pricing = aim.pricing(candidates)
+    size = pricing.best_size(estimates)
+    if size == 1 or not n_rounds:
+        return candidates
+    aim = replace(aim, growth=replace(growth, min_leaf=max(growth.min_leaf, total / (100 * size))))
+    for nodes in climb(whole, size, data, aim, pricing, [partial(grow_steered, data)] * n_rounds, copies / 2):
+        prunings = aim.prunings(nodes)
+        shared = slice(aim.dictated is not None, min(len(prunings.losses), len(estimates)))
+        # About half of a better fit at the same size carries over to new rows.
+        own = estimates[: shared.stop].copy()
+        own[shared] += (prunings.losses[shared] - whole.losses[shared]) / (2 * total)
+        candidates.append(Candidate(prunings, own))
+    return candidates
+
+
+def guarded(estimates: Floats, n_rows: float) -> Floats:
+    """Estimates from so many held-out rows, made safe to choose by.
+
+    One leaf gets the benefit of the doubt, and sizes far worse than the best are ruled out by a steep surcharge.
+    """
+    estimates = estimates.copy()
+    estimates[0] -= 4 / n_rows
+    shortfall = np.maximum(estimates[1:] - estimates.min() - MOST_GIVEN_AWAY, 0)
+    estimates[1:] += np.minimum(shortfall, MOST_GIVEN_AWAY / 2)
+    return estimates

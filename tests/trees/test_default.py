@@ -1,0 +1,179 @@
+"""What the default search promises."""
+
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import clearwood
+from clearwood import SettingError, TreeClassifier, TreeRegressor
+
+
+def die_rolls(seed, n_rows=300):
+    random = np.random.default_rng(seed)
+    table = pd.DataFrame(
+        {
+            "day": random.choice(list("1234567"), n_rows),
+            "month": random.integers(1, 13, n_rows),
+            "colour": random.choice(["red", "white", "blue"], n_rows),
+        }
+    )
+    return table, random.integers(1, 7, n_rows)
+
+
+@pytest.fixture(scope="module")
+def loans():
+    table = clearwood.example("loans")
+    frame = pd.DataFrame({name: table[name] for name in table.names})
+    return frame.drop(columns="outcome"), frame.outcome
+
+
+def test_a_fair_die_gives_one_leaf():
+    sizes = [TreeClassifier().fit(*die_rolls(seed)).model_.size for seed in range(100)]
+    assert sizes.count(1) >= 95
+
+
+@pytest.mark.parametrize("n_rows", [400, 8000])
+@pytest.mark.parametrize("estimator", [TreeClassifier, TreeRegressor])
+@pytest.mark.parametrize("times", [1, 3])
+def test_noise_stays_small_even_with_every_row_copied(estimator, n_rows, times):
+    sizes = []
+    for seed in range(5):
+        random = np.random.default_rng(seed)
+        X, y = random.normal(size=(n_rows, 6)), random.integers(0, 2, n_rows)
+        sizes.append(estimator().fit(np.tile(X, (times, 1)), np.tile(y, times)).model_.size)
+    assert sizes.count(1) >= 4
+
+
+def test_copied_die_rolls_stay_small():
+    tables = [die_rolls(seed) for seed in range(10)]
+    sizes = [TreeClassifier().fit(pd.concat([X] * 3), np.tile(y, 3)).model_.size for X, y in tables]
+    assert sizes.count(1) >= 9
+
+
+@pytest.mark.parametrize("labels", [[0, 1, 1, 0], [0, 0, 0, 1], [0, 1, 2, 3]])
+def test_four_distinct_rows_each_repeated_are_learned(labels):
+    X, y = np.tile([[0, 0], [0, 1], [1, 0], [1, 1]], (25, 1)), np.tile(labels, 25)
+    assert TreeClassifier().fit(X, y).score(X, y) == 1
+
+
+@pytest.mark.parametrize("form", ["flags", "numbers", "words"])
+@pytest.mark.parametrize("seed", range(4))
+def test_xor_among_noise_gives_four_leaves(form, seed):
+    X = np.random.default_rng(seed).random((1000, 22))
+    y = (X[:, 5] > 0.5) ^ (X[:, 17] > 0.5)
+    table = {"flags": X > 0.5, "numbers": X, "words": np.where(X > 0.5, "on", "off")}[form]
+    tree = TreeClassifier().fit(table, y)
+    assert tree.model_.size == 4
+    assert tree.score(table, y) > 0.99
+
+
+@pytest.mark.parametrize("n_rows", [2000, 20_000])
+def test_a_rare_class_gets_useful_calibrated_probabilities(n_rows):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(n_rows + 20_000, 6))
+    risk = 1 / (1 + np.exp(4.4 - 1.2 * X[:, 0] - 0.8 * X[:, 1]))
+    y = random.random(len(X)) < risk
+    chances = TreeClassifier().fit(X[:n_rows], y[:n_rows]).predict_proba(X[n_rows:])[:, 1]
+    assert np.corrcoef(chances, risk[n_rows:])[0, 1] > 0.55
+    assert chances.mean() == pytest.approx(risk.mean(), rel=0.2)
+
+
+@pytest.mark.parametrize("settings", [{}, {"search": "greedy", "prune": None, "max_depth": 6}])
+@pytest.mark.parametrize("estimator", [TreeClassifier, TreeRegressor])
+def test_monotonic_columns_hold_over_the_whole_tree(estimator, settings):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.random((1500, 3)), columns=["up", "down", "free"]).assign(
+        kind=random.choice(list("abc"), 1500)
+    )
+    signal = X.up + np.sin(9 * X.up) / 2 - X.down + np.sin(6 * X.free + X.down) * (X.kind == "a")
+    y = signal + random.normal(size=1500) / 4
+    X = X.mask(random.random(X.shape) < 0.05)
+    tree = estimator(monotonic_cst={"up": 1, "down": -1}, **settings)
+    tree.fit(X, y > 0 if estimator is TreeClassifier else y)
+    assert tree.model_.size > 3
+    for column, direction in tree.monotonic_cst.items():
+        tables = [tree.model_.conform(X.assign(**{column: value})) for value in np.linspace(-0.1, 1.1, 60)]
+        answers = np.array([tree.model_.scores(table).reshape(1500, -1)[:, -1] for table in tables])
+        assert (direction * np.diff(answers, axis=0) >= 0).all()
+
+
+def test_limits_costs_directions_and_a_first_test_work_in_one_call(loans):
+    X, y = loans
+    model = (
+        TreeClassifier(
+            max_leaf_nodes=6,
+            min_samples_leaf=0.04,
+            costs={("default", "repaid"): 5},
+            monotonic_cst={"debt_ratio": -1},
+            first_test="housing in tenant",
+        )
+        .fit(X, y)
+        .model_
+    )
+    assert 3 <= model.size <= 6
+    assert model.describe().splitlines()[1].startswith("housing is tenant")
+    leaves = model.apply(X)
+    assert np.bincount(leaves)[1:].min() >= 120
+    for node in model.paths:
+        rows = leaves == model.leaf_numbers[node]
+        assert model.nodes.totals[node].tolist() == [(y[rows] == label).sum() for label in model.classes]
+    assert ((model.predict(X) == "default") == (model.predict_proba(X)[:, 0] > 1 / 6)).all()
+
+
+@pytest.mark.parametrize(
+    ("test", "printed"),
+    [
+        ("amount", "amount <="),
+        ("amount <= 9000", "amount <= 9000"),
+        ("applied > 2024-02-01", "applied <= 2024-02-01"),
+        ("purpose in car,repairs", "purpose is car or repairs"),
+    ],
+)
+@pytest.mark.parametrize("search", ["auto", "greedy"])
+def test_a_dictated_first_test_is_the_root(loans, test, printed, search):
+    model = TreeClassifier(first_test=test, search=search).fit(*loans).model_
+    assert model.describe().splitlines()[1].startswith(printed)
+    assert model.size > 4
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"first_test": "amont"}, "Did you mean 'amount'"),
+        ({"first_test": "amount <= -1"}, "too few rows"),
+        ({"first_test": "purpose <= 3"}, "purpose in A,B"),
+        ({"monotonic_cst": {"purpose": 1}}, "no order"),
+        ({"monotonic_cst": {"income": 2}}, "1, -1 or 0"),
+        ({"class_weight": {"default": -1}}, "0 or more"),
+    ],
+)
+def test_senseless_constraints_are_refused(loans, settings, words):
+    with pytest.raises(SettingError, match=words):
+        TreeClassifier(**settings).fit(*loans)
+
+
+@pytest.mark.parametrize("search", ["auto", "greedy"])
+def test_class_weight_moves_answers_but_not_counts(loans, search):
+    X, y = loans
+    plain, weighted = (TreeClassifier(class_weight=w, search=search).fit(X, y) for w in (None, {"default": 20}))
+    assert (weighted.predict(X) == "default").mean() > (plain.predict(X) == "default").mean()
+    assert weighted.model_.nodes.totals[0].tolist() == y.value_counts().sort_index().tolist()
+
+
+def test_whole_weights_equal_repeated_rows_in_any_order(loans):
+    X, y = (part[:400] for part in loans)
+    random = np.random.default_rng(0)
+    weights = random.integers(0, 4, 400)
+    rows = random.permutation(np.repeat(np.arange(400), weights))
+    X = X.drop(columns="loan_id")
+    assert str(TreeClassifier().fit(X, y, weights).model_) == str(TreeClassifier().fit(X.iloc[rows], y.iloc[rows]).model_)
+
+
+def test_the_size_path_offers_every_size_without_refitting(loans):
+    tree = TreeClassifier().fit(*loans)
+    path = tree.size_path(*loans)
+    assert all(small.size < large.size for small, large in pairwise(path))
+    assert {1, 2, 3, 4, 5} <= {model.size for model in path}
+    assert tree.model_.describe() in [model.describe() for model in path]
