@@ -157,7 +157,9 @@ def test_senseless_constraints_are_refused(loans, settings, words):
 @pytest.mark.parametrize("search", ["auto", "greedy"])
 def test_class_weight_moves_answers_but_not_counts(loans, search):
     X, y = loans
-    plain, weighted = (TreeClassifier(class_weight=w, search=search).fit(X, y) for w in (None, {"default": 20}))
+    plain, weighted = (
+        TreeClassifier(class_weight=w, search=search).fit(X, y) for w in (None, {"default": 20})
+    )
     assert (weighted.predict(X) == "default").mean() > (plain.predict(X) == "default").mean()
     assert weighted.model_.nodes.totals[0].tolist() == y.value_counts().sort_index().tolist()
 
@@ -168,7 +170,9 @@ def test_whole_weights_equal_repeated_rows_in_any_order(loans):
     weights = random.integers(0, 4, 400)
     rows = random.permutation(np.repeat(np.arange(400), weights))
     X = X.drop(columns="loan_id")
-    assert str(TreeClassifier().fit(X, y, weights).model_) == str(TreeClassifier().fit(X.iloc[rows], y.iloc[rows]).model_)
+    assert str(TreeClassifier().fit(X, y, weights).model_) == str(
+        TreeClassifier().fit(X.iloc[rows], y.iloc[rows]).model_
+    )
 
 
 def test_the_size_path_offers_every_size_without_refitting(loans):

@@ -44,7 +44,9 @@ class Aim:
         return Prunings(nodes, losses, judged, self.max_leaves or MAX_LEAVES)
 
     def pricing(self, candidates: list[Candidate]) -> Pricing:
-        estimates = np.concatenate([candidate.estimates for candidate in candidates])
+        estimates = np.full(max(len(candidate.estimates) for candidate in candidates), np.inf)
+        for own in (candidate.estimates for candidate in candidates):
+            estimates[: len(own)] = np.minimum(estimates[: len(own)], own)
         return Pricing.of(estimates, len(self.objective.target.classes), self.max_leaves is not None)
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from clearwood.trees.default.aim import Aim, Candidate, best_of, grow_steered
 from clearwood.trees.default.climbing import climb
 from clearwood.trees.default.copies import Distinct
+from clearwood.trees.default.lesson import ROW_WEIGHT, prepare_lesson
 from clearwood.trees.default.objective import recounted, totals_of
-from clearwood.trees.default.teacher import ROW_WEIGHT, prepare_lesson
 from clearwood.trees.grower import Growth, grow
 from clearwood.trees.nodes import Nodes
 

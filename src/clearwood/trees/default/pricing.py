@@ -7,13 +7,14 @@ import numpy as np
 from clearwood.core.arrays import Floats
 
 # What a doubling of the leaves must save in loss per row, at five leaves a class.
-DOUBLING_FOR_CLASSES = 0.0165
-DOUBLING_FOR_NUMBERS = 0.009
+DOUBLING_FOR_CLASSES = 0.0225
+DOUBLING_FOR_NUMBERS = 0.0065
 USUAL_LEAVES_PER_CLASS = 5
 # Each doubling costs 2 ** this times the one before.
-STEEPNESS = 0.25
-# Where there is little to gain at all, as with a rare class, a doubling costs at most this share of it.
-SHARE_OF_GAIN = 0.3
+STEEPNESS = 0.5
+# Where there is little to gain at all, as with a rare class, a doubling costs at most this share of the
+# best saving that any size offers, so that some tree always pays.
+SHARE_OF_BEST_SAVING = 0.5
 # A user who names a limit has accepted that many leaves, so they are cheaper.
 DISCOUNT_UNDER_A_LIMIT = 0.15
 
@@ -28,11 +29,14 @@ class Pricing:
     @classmethod
     def of(cls, estimates: Floats, n_classes: int, limited: bool) -> "Pricing":
         """`n_classes` is 0 for numbers, and `limited` says that the user set `max_leaf_nodes`."""
-        possible = estimates[np.isfinite(estimates)]
-        gain = possible[0] - possible.min()
-        doubling = min(DOUBLING_FOR_CLASSES if n_classes else DOUBLING_FOR_NUMBERS, SHARE_OF_GAIN * gain)
+        unit = cls(1.0, USUAL_LEAVES_PER_CLASS * max(n_classes, 2))
+        possible = np.isfinite(estimates)
+        losses, prices = estimates[possible], unit.priced(np.zeros(len(estimates)))[possible]
+        saving = ((losses[0] - losses[1:]) / (prices[1:] - prices[0])).max(initial=0)
+        usual = DOUBLING_FOR_CLASSES if n_classes else DOUBLING_FOR_NUMBERS
+        doubling = min(usual, SHARE_OF_BEST_SAVING * saving)
         doubling *= DISCOUNT_UNDER_A_LIMIT if limited else 1
-        return cls(max(float(doubling), 1e-12), USUAL_LEAVES_PER_CLASS * max(n_classes, 2))
+        return cls(max(float(doubling), 1e-12), unit.usual_size)
 
     def priced(self, estimates: Floats) -> Floats:
         growth = (np.arange(1, len(estimates) + 1) / self.usual_size) ** STEEPNESS

@@ -17,8 +17,8 @@ from clearwood.trees.default.validating import validate
 from clearwood.trees.grower import Growth, grow
 from clearwood.trees.nodes import Nodes
 
-# A table counts as small up to so many distinct rows.
-SMALL_ROWS = 3000
+# A table learns from a forest up to so many distinct rows. Under a limit every leaf counts, so larger ones do.
+SMALL_ROWS, SMALL_ROWS_UNDER_A_LIMIT = 3000, 8000
 
 
 class Search:
@@ -56,7 +56,7 @@ class Search:
         if aim.dictated is None and aim.growth.directions is None and aim.growth.max_depth != 1:
             top = hidden_first_test(distinct, aim.growth, aim.objective)
             aim = replace(aim, growth=replace(aim.growth, top=top))
-        if len(distinct.data) > SMALL_ROWS:
+        if len(distinct.data) > (SMALL_ROWS if aim.max_leaves is None else SMALL_ROWS_UNDER_A_LIMIT):
             return validate(distinct, aim, random)
         plain = grow_steered(distinct.data, replace(aim.growth, charge=distinct.copies))
         if not aim.losses(plain)[plain.is_leaf].any():

@@ -65,6 +65,4 @@ def guarded(estimates: Floats, n_rows: float) -> Floats:
     """
     estimates = estimates.copy()
     estimates[0] -= 4 / n_rows
-    shortfall = np.maximum(estimates[1:] - estimates.min() - MOST_GIVEN_AWAY, 0)
-    estimates[1:] += np.minimum(shortfall, MOST_GIVEN_AWAY / 2)
-    return estimates
+    return estimates + 2 * np.maximum(estimates - estimates.min() - MOST_GIVEN_AWAY, 0)
