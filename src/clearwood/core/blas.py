@@ -1,50 +1,60 @@
-"""Keeping NumPy's matrix library on one thread, so that our own threads and spans decide every sum."""
+"""Limiting the threads of the matrix libraries, whose one setting serves the whole process."""
 
 import functools
 import os
+import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 
 class _Holders:
-    """The limit is process-wide, so the first to enter sets it and the last to leave restores it."""
+    """The lowest limit that anyone holds applies, and the last to leave restores the libraries."""
 
     def __init__(self) -> None:
         self.lock = threading.Lock()
-        self.count = 0
-        self.before: list[int] = []
+        self.limits: list[int] = []
+        self.before: list[tuple[Any, int]] = []
+
+    def apply(self) -> None:
+        for library, count in self.before:
+            library.set_num_threads(min([count, *self.limits]))
 
 
 _holders = _Holders()
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=lambda: vars(_holders).update(vars(_Holders())))
+    os.register_at_fork(after_in_child=lambda: setattr(_holders, "lock", threading.Lock()))
 
 
 @contextmanager
-def single_threaded_blas() -> Iterator[None]:
+def blas_threads(limit: int) -> Iterator[None]:
     with _holders.lock:
-        if not _holders.count:
-            _holders.before = [library.get_num_threads() for library in _libraries()]
-            _set_threads([1] * len(_holders.before))
-        _holders.count += 1
+        if not _holders.limits:
+            libraries = (pool for pool in thread_pools().lib_controllers if pool.user_api == "blas")
+            _holders.before = [(library, library.get_num_threads()) for library in libraries]
+        _holders.limits.append(limit)
+        _holders.apply()
     try:
         yield
     finally:
         with _holders.lock:
-            _holders.count -= 1
-            if not _holders.count:
-                _set_threads(_holders.before)
+            _holders.limits.remove(limit)
+            _holders.apply()
 
 
-def _set_threads(counts: list[int]) -> None:
-    for library, count in zip(_libraries(), counts, strict=True):
-        library.set_num_threads(count)
+def single_threaded_blas() -> AbstractContextManager[None]:
+    """Inside, our own threads and spans decide the order of every sum."""
+    return blas_threads(1)
 
 
-@functools.cache
-def _libraries() -> list[Any]:
+def thread_pools() -> Any:
+    """Finding the libraries takes milliseconds, so it is done again only after new imports."""
+    return _find_pools(len(sys.modules))
+
+
+@functools.lru_cache(1)
+def _find_pools(n_modules: int) -> Any:
     from threadpoolctl import ThreadpoolController
 
-    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
+    return ThreadpoolController()

@@ -2,7 +2,6 @@
 
 import functools
 import os
-import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
@@ -10,12 +9,13 @@ from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from typing import Any, TypeVar
 
+from clearwood.core.blas import blas_threads, thread_pools
+
 T = TypeVar("T")
 R = TypeVar("R")
 
 _budget: ContextVar[int | None] = ContextVar("budget", default=None)
 _abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
-_blas_held = threading.Lock()
 
 
 def core_count() -> int:
@@ -46,24 +46,12 @@ def thread_limit(n_jobs: int | None) -> Iterator[None]:
 def library_threads(api: str, shared_by: int = 1) -> Iterator[None]:
     """Hold "blas" or "openmp" to this work's share of the threads, so that side-by-side jobs do not crowd."""
     share = max(1, thread_count() // shared_by)
-    # OpenMP's limit belongs to the calling thread. BLAS has one for the process, kept by the first caller.
-    if share >= core_count() or (api == "blas" and not _blas_held.acquire(blocking=False)):
+    if share >= core_count():
         yield
         return
-    try:
-        with _thread_pools(len(sys.modules)).select(user_api=api).limit(limits=share):
-            yield
-    finally:
-        if api == "blas":
-            _blas_held.release()
-
-
-@functools.lru_cache(1)
-def _thread_pools(n_modules: int) -> Any:
-    """Finding the libraries takes milliseconds, so it is done again only after new imports."""
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
+    # OpenMP's limit belongs to the calling thread. BLAS has one for the process.
+    with blas_threads(share) if api == "blas" else thread_pools().select(user_api=api).limit(limits=share):
+        yield
 
 
 def checkpoint() -> None:
