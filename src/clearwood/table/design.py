@@ -41,7 +41,7 @@ class Design:
         """The product with a features-by-outputs matrix."""
         totals: Array = np.dot(self.numeric, slopes[: self.numeric.shape[1]])
         if self.active.size:
-            _gather(self.active, slopes, totals)
+            _add_across(self.active, slopes, totals, True)
         return totals
 
     def transposed_times(self, by_row: Array, out: Array) -> None:
@@ -50,7 +50,7 @@ class Design:
         np.dot(self.numeric.T, by_row, out=out[:n_numeric])
         if self.active.shape[1]:
             out[n_numeric:] = 0
-            _scatter(self.active, by_row, out)
+            _add_across(self.active, by_row, out, False)
 
     def gram(self, weights: Floats) -> Floats:
         """The weighted cross-products of the features and, last, a constant 1."""
@@ -73,27 +73,17 @@ class Design:
 
 
 @kernel
-def _gather(active: Codes, slopes: Array, totals: Array) -> None:
+def _add_across(active: Codes, source: Array, sums: Array, to_rows: bool) -> None:
+    """Add each active feature's line of `source` to its row's sums, or else each row's to its feature's."""
     for row in range(len(active)):
         for place in range(active.shape[1]):
-            feature = active[row, place]
-            if feature >= 0 and totals.shape[1] == 1:
-                totals[row, 0] += slopes[feature, 0]
+            feature = np.int64(active[row, place])
+            read, written = np.uint64(feature if to_rows else row), np.uint64(row if to_rows else feature)
+            if feature >= 0 and sums.shape[1] == 1:
+                sums[written, 0] += source[read, 0]
             elif feature >= 0:
-                for output in range(totals.shape[1]):
-                    totals[row, output] += slopes[feature, output]
-
-
-@kernel
-def _scatter(active: Codes, by_row: Array, sums: Array) -> None:
-    for row in range(len(active)):
-        for place in range(active.shape[1]):
-            feature = active[row, place]
-            if feature >= 0 and by_row.shape[1] == 1:
-                sums[feature, 0] += by_row[row, 0]
-            elif feature >= 0:
-                for output in range(by_row.shape[1]):
-                    sums[feature, output] += by_row[row, output]
+                for output in range(sums.shape[1]):
+                    sums[written, output] += source[read, output]
 
 
 @kernel
