@@ -37,6 +37,8 @@ def fit_and_predict(title, X, y, ours, peer, dense=False, budget=0.4):
 
     whole = pipeline(X, peer, dense)
     taken = seconds(lambda: job("peer", whole), budget, most=3)
+    if hasattr(ours, "target_loss"):  # a network trains until its loss is as low as the peer's
+        ours.target_loss = peer.loss_
     race(title, lambda: job("ours", ours), {"scikit-learn": taken})
     score = r2_score if isinstance(ours, LinearRegressor) else lambda actual, found: np.mean(actual == found)
     print("  held out:", ", ".join(f"{side} {score(y_test, found):.4f}" for side, found in scores.items()))
@@ -94,8 +96,8 @@ def time_least_squares():
 
 def time_network():
     for name, epochs in (("credit-g", 200), ("letter", 20), ("adult", 10), ("100000x20", 5)):
-        ours, peer = NeuralNetClassifier(max_iter=epochs), MLPClassifier(max_iter=epochs, random_state=0)
-        fit_and_predict(f"{name}, {epochs} epochs", *named_table(name), ours, peer, dense=True)
+        ours, peer = NeuralNetClassifier(max_iter=2 * epochs), MLPClassifier(max_iter=epochs, random_state=0)
+        fit_and_predict(f"{name}, the loss of {epochs} epochs", *named_table(name), ours, peer, dense=True)
         print(f"  training loss: peer {peer.loss_:.4f}, ours {ours.loss_:.4f}")
 
 
