@@ -1,5 +1,6 @@
 """C4.5 release 8, written slowly from its definition. A node is a dict; rows are numbers with weights."""
 
+from itertools import pairwise
 from math import log2, sqrt
 
 import numpy as np
@@ -63,7 +64,7 @@ class PlainC45:
         else:
             side, values = min(max(0.1 * known.sum() / self.n_classes, 2), 25), np.unique(x)
             gain, n_cuts = 0.0, 0
-            for low, high in zip(values, values[1:], strict=False):
+            for low, high in pairwise(values):
                 left = self.counts(rows[x <= low], weights[x <= low])
                 if side - min(left.sum(), known.sum() - left.sum()) < E:
                     n_cuts += 1

@@ -50,7 +50,7 @@ def test_the_trees_are_j48s(shared_data):
                 len(model.nodes),
                 (model.predict(frame) != frame.iloc[:, -1]).sum(),
             ]
-        # J48 cannot cut between refractive indexes 1e-5 apart. With that column scaled up, it also has 26 leaves.
+        # J48 cannot cut between refractive indexes 1e-5 apart. With them scaled up, it too has 26 leaves.
         assert found == ([26, 51, 13] * 2 if name == "glass" else expected), name
 
 

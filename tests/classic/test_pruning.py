@@ -84,12 +84,23 @@ def test_the_cross_validated_price_gives_the_same_tree_again():
 def test_costs_of_mistakes_steer_pruning():
     frame = from_counts(a=(20, 80), b=(0, 100))
     assert fit_tree(frame, prune="reduced_error", validation=frame).size == 1
-    assert fit_tree(frame, prune="reduced_error", validation=frame, costs={("yes", "no"): 6}).size == 2
+    # Answering yes to 20 of 100 pays once a missed yes costs more than 4.
+    for cost, size in ((3.5, 1), (4.5, 2)):
+        costs = {("yes", "no"): cost}
+        assert fit_tree(frame, prune="reduced_error", validation=frame, costs=costs).size == size
+        assert fit_tree(frame, prune="auto", ccp_alpha=0, ccp_loss="errors", costs=costs).size == size
 
 
 def test_the_least_gain_is_per_row_of_the_node():
     frame = from_counts(a=(10, 0), b=(5, 5))
     assert [fit_tree(frame, min_gain=least).size for least in (0.311, 0.312)] == [2, 1]
+
+
+def test_the_best_of_many_cuts_of_noise_is_not_significant():
+    frame = pd.DataFrame({"x": np.arange(500), "y": np.random.default_rng(3).integers(0, 2, 500)})
+    model = fit_tree(frame, stop="chi_squared", working=True)
+    (row,) = step_rows(model, "Stopping")
+    assert (row["p"] < 0.05, model.size) == (True, 1)
 
 
 def test_numbers_are_stopped_by_the_f_test():

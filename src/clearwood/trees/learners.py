@@ -20,7 +20,7 @@ from clearwood.trees.classic.settings import Criterion, Testing, preset
 from clearwood.trees.default.class_weights import weighted_costs
 from clearwood.trees.default.dictating import dictated_test
 from clearwood.trees.default.monotone import directions_of, monotone_values
-from clearwood.trees.default.objective import Objective, steering_factors
+from clearwood.trees.default.objective import Objective
 from clearwood.trees.default.search import Search, spread_sizes
 from clearwood.trees.default.smoothing import smoothed_shares
 from clearwood.trees.grower import Growth
@@ -62,7 +62,9 @@ class Tree(FreeChoice):
     def size_path(self, data: Dataset) -> list[TreeModel]:
         """The best tree that one search finds at each size, from the smallest up."""
         check_settings(self)
-        data, method = self.with_costs(data), self.method(data)
+        self.refuse_senseless()
+        data = self.with_costs(self.usable_rows(data))
+        method = self.method(data)
         with thread_limit(self.n_jobs):
             if self.searches(method):
                 trees = Search(data, self.growth(method, data), self.random()).path()
@@ -89,12 +91,10 @@ class Tree(FreeChoice):
                 "monotonic_cst and first_test need binary tests with learned gap routes, a criterion other "
                 "than gain_ratio, and no pessimistic pruning. Leave them or that setting out."
             )
-        factors = steering_factors(data)
-        steered = data if factors is None else data.reweighted(data.weights * factors[data.y])
-        nodes = self.grow_and_prune(steered, method, working)
+        nodes = self.grow_and_prune(data, method, working)
         if self.first_test is not None and len(nodes) == 1:
-            nodes = self.grow(steered, replace(method, max_depth=1), None)
-        return nodes if factors is None else replace(nodes, totals=np.round(nodes.totals / factors, 9))
+            return self.grow(data, replace(method, max_depth=1), None)
+        return nodes
 
     def _greedy_path(self, data: Dataset, method: Method) -> list[Nodes]:
         """The unpruned greedy tree, cut back by cost-complexity to a spread of sizes."""

@@ -5,7 +5,7 @@ import numpy as np
 from clearwood.core.arrays import Array, Codes, Floats
 from clearwood.core.kernel import inner
 from clearwood.core.prefetch import prefetch
-from clearwood.trees.classic.records import Bench
+from clearwood.trees.classic.records import Bench, Whole
 from clearwood.trees.counting import LOOK_AHEAD, add_row, bucket_of
 from clearwood.trees.criteria import weight_of
 from clearwood.trees.records import MAX_BUCKETS, SQUARED_ERROR, Record
@@ -14,7 +14,7 @@ from clearwood.trees.subsets import keep_present
 
 
 @inner
-def fetch(codes: Codes, rows: Array, first: int, count: int, cells: Codes) -> None:
+def fetch(codes: Codes, rows: Array, first: Whole, count: int, cells: Codes) -> None:
     """Copy the rows' codes for `count` columns into `cells`, one column after another."""
     flat, n_columns, n_rows = codes.reshape(-1), codes.shape[1], len(rows)
     for index in range(n_rows):
@@ -27,13 +27,13 @@ def fetch(codes: Codes, rows: Array, first: int, count: int, cells: Codes) -> No
 
 
 @inner
-def extent(cells: Codes) -> tuple[int, int, bool]:
+def extent(cells: Codes) -> tuple[Whole, Whole, bool]:
     """The lowest and the highest known code, and whether there are gaps."""
     lowest, highest, signs = np.uint32(2**31), np.int32(-1), np.int32(0)
     for index in range(len(cells)):
         lowest, highest = min(lowest, np.uint32(cells[index])), max(highest, cells[index])
         signs = min(signs, cells[index])
-    return np.int64(lowest), np.int64(highest), signs < 0
+    return np.int64(lowest), np.int64(highest), bool(signs < 0)
 
 
 @inner
@@ -121,8 +121,8 @@ def _nearest_to_means(
     """The code of the value nearest the mean, for each class and after them for all together."""
     width = bench.search[0].width
     sums, weights, nearest = bench.tallies, bench.tallies[width + 1 :], bench.tallies[2 * width + 2 :]
-    for slot in range(width + 1):
-        sums[slot], weights[slot], nearest[slot], fills[slot] = 0.0, 0.0, np.inf, -1
+    for each in range(width + 1):
+        sums[each], weights[each], nearest[each], fills[each] = 0.0, 0.0, np.inf, -1
     for measuring in range(2):
         for of_class in range(1 + by_class):
             for index in range(len(rows)):

@@ -11,7 +11,7 @@ from clearwood.core.threads import parallel_map
 from clearwood.model.working import Working
 from clearwood.table.dataset import Dataset
 from clearwood.trees.classic import estimates
-from clearwood.trees.classic.held_out import cost_table, held_out_losses
+from clearwood.trees.classic.held_out import held_out_losses
 from clearwood.trees.classic.working import MAX_NODES
 from clearwood.trees.nodes import Nodes
 from clearwood.trees.pruning import along_prices, critical_prices
@@ -71,12 +71,8 @@ def prune_by_validation(
 
 def _weakest_links(nodes: Nodes, data: Dataset, loss: str) -> tuple[Floats, Floats]:
     """Each node's loss as a leaf and each test's critical price, both per row of the whole tree."""
-    if loss != "errors":
-        losses = estimates.impurities(nodes, loss)
-    elif data.target.costs:
-        losses = (nodes.totals @ cost_table(data.target)).min(axis=1)
-    else:
-        losses = estimates.training_errors(nodes, data.n_classes > 0)
+    by_errors, by_class = loss == "errors", data.n_classes > 0
+    losses = estimates.training_errors(nodes, by_class) if by_errors else estimates.impurities(nodes, loss)
     weight = data.weights.sum()
     # Dividing last keeps equal prices equal.
     return losses / weight, critical_prices(nodes, losses) / weight

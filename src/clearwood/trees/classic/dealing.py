@@ -4,12 +4,12 @@ import numpy as np
 
 from clearwood.core.arrays import Array, Codes, Flags, Floats, Indices
 from clearwood.core.kernel import inner, kernel
-from clearwood.trees.classic.records import EPSILON
+from clearwood.trees.classic.records import EPSILON, Whole
 from clearwood.trees.nodes import MEAN, SQUARED_ERROR, WEIGHT
 
 
 @inner
-def count_branches(rows: Array, n_children: int, shares: Floats, sizes: Codes) -> int:
+def count_branches(rows: Array, n_children: Whole, shares: Floats, sizes: Codes) -> int:
     """Each branch's share of the known weight, and its rows, the shared ones too. Returns their sum."""
     for branch in range(n_children):
         shares[branch], sizes[branch] = 0.0, 0
@@ -38,9 +38,9 @@ def deal(rows: Array, shares: Floats, sizes: Codes, dealt: Array, start: int, sp
         start += sizes[branch]
     for index in range(len(rows)):
         if rows[index].code >= 0:
-            branch = np.uint32(rows[index].code)
-            dealt[np.uint64(spans[branch, 1])] = rows[index]
-            spans[branch, 1] += 1
+            own = np.uint32(rows[index].code)
+            dealt[np.uint64(spans[own, 1])] = rows[index]
+            spans[own, 1] += 1
             continue
         for every in range(len(spans)):
             if shares[every] > EPSILON:

@@ -12,10 +12,10 @@ from clearwood.core.kernel import kernel
 from clearwood.core.threads import parallel_map, spans
 from clearwood.table.dataset import Dataset, weights_of
 from clearwood.table.frames import as_table, conform, reread
-from clearwood.table.schema import Target
 from clearwood.table.table import Cells
 from clearwood.trees.classic import estimates
 from clearwood.trees.classic.inputs import rows_of
+from clearwood.trees.classic.records import Whole
 from clearwood.trees.nodes import EVERY_BRANCH, Nodes
 from clearwood.trees.walking import Router, branch_of, router_of
 
@@ -59,13 +59,8 @@ def supplied_rows(given: Any, data: Dataset) -> Dataset:
     return Dataset(data.signature, inputs, cells[usable].astype(data.y.dtype), weights[usable], rows=usable)
 
 
-def cost_table(target: Target) -> Floats:
-    """The loss for each actual class and answer."""
-    return np.array(target.costs, np.float64) if target.costs else 1 - np.eye(len(target.classes))
-
-
 def held_out_losses(nodes: Nodes, held: Dataset, brier: bool = False) -> Losses:
-    """Errors or their costs, or squared errors: of numbers or, with `brier`, of class probabilities.
+    """Errors, or squared errors: of numbers or, with `brier`, of class probabilities.
 
     A row that goes down every branch counts in each by its share.
     """
@@ -74,7 +69,7 @@ def held_out_losses(nodes: Nodes, held: Dataset, brier: bool = False) -> Losses:
     if by_class and brier:
         values = (values**2).sum(axis=1, keepdims=True) - 2 * values + 1
     elif by_class:
-        values = cost_table(held.target).T[held.target.decide(values)]
+        values = 1.0 * (values.argmax(axis=1, keepdims=True) != np.arange(held.n_classes))
     values = np.ascontiguousarray(values)
 
     def add_up(span: slice) -> Floats:
@@ -106,7 +101,8 @@ def _add_losses(
         stack[0], shares[0], height = 0, row.weight, 1
         while height:
             height -= 1
-            node, share = np.uint32(stack[height]), shares[height]
+            node: Whole = np.uint32(stack[height])
+            share = shares[height]
             loss = values[node, np.uint32(row.y)] if by_class else (row.y - values[node, 0]) ** 2
             losses[node, 0] += share * loss
             losses[node, 1] += share * loss * loss

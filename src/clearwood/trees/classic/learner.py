@@ -22,6 +22,7 @@ from clearwood.trees.classic.loop import grow_classic
 from clearwood.trees.classic.options import costs_by_column, parse_numbers, prior_by_class
 from clearwood.trees.classic.settings import Sizing, Testing
 from clearwood.trees.classic.working import add_decisions
+from clearwood.trees.default.objective import steering_factors
 from clearwood.trees.grower import Growth, best_first, grow
 from clearwood.trees.model import TreeModel
 from clearwood.trees.nodes import Nodes
@@ -40,9 +41,16 @@ class ClassicLearner(Sizing):
         return self.model(data, method, self.grow_and_prune(data, method, working))
 
     def grow_and_prune(self, data: Dataset, method: Method, working: Working | None) -> Nodes:
+        """With costs of mistakes, growing and pruning weigh each class by its stake; the totals stay true."""
+        factors = steering_factors(data)
+        if self.pruner == "reduced_error":
+            nodes = self._with_validation(data, factors, method, working)
+        else:
+            nodes = self._without_validation(_steered(data, factors), method, working)
+        return nodes if factors is None else replace(nodes, totals=np.round(nodes.totals / factors, 9))
+
+    def _without_validation(self, data: Dataset, method: Method, working: Working | None) -> Nodes:
         pruner, by_class = self.pruner, data.n_classes > 0
-        if pruner == "reduced_error":
-            return self._with_validation(data, method, working)
         nodes = self.grow(data, method, working)
         if pruner is None or len(nodes) == 1:
             return nodes
@@ -60,7 +68,7 @@ class ClassicLearner(Sizing):
             lambda rows: self.grow(rows, method, None),
             self.random(),
             working,
-            brier=pruner == "auto" and by_class and not data.target.costs,
+            brier=pruner == "auto" and by_class,
         )
 
     def grow(self, data: Dataset, method: Method, working: Working | None) -> Nodes:
@@ -127,13 +135,15 @@ class ClassicLearner(Sizing):
     def raises_subtrees(self) -> bool:
         return False
 
-    def _with_validation(self, data: Dataset, method: Method, working: Working | None) -> Nodes:
+    def _with_validation(
+        self, data: Dataset, factors: Floats | None, method: Method, working: Working | None
+    ) -> Nodes:
         if self.validation is not None:
             growing, held = data, supplied_rows(self.validation, data)
         else:
             growing, held = map(data.subset, hold_back(data, self.validation_fraction, self.random()))
-        nodes = self.grow(growing, method, working)
-        return bottom_up.reduced_error(nodes, held, working) if len(held) else nodes
+        nodes = self.grow(_steered(growing, factors), method, working)
+        return bottom_up.reduced_error(nodes, _steered(held, factors), working) if len(held) else nodes
 
     def stopping_rules(self, nodes: Nodes, data: Dataset, method: Method) -> dict[str, stopping.Verdicts]:
         by_class, rules = data.n_classes > 0, {}
@@ -196,7 +206,14 @@ class FreeChoice(Testing, ClassicLearner):
         return self.limited(method, data)
 
     def fit(self, data: Dataset) -> Model:
-        return super().fit(_without_gaps(data) if self.gaps == "drop" else data)
+        return super().fit(self.usable_rows(data))
+
+    def usable_rows(self, data: Dataset) -> Dataset:
+        return _without_gaps(data) if self.gaps == "drop" else data
+
+
+def _steered(data: Dataset, factors: Floats | None) -> Dataset:
+    return data if factors is None else data.reweighted(data.weights * factors[data.y])
 
 
 def _laplace(data: Dataset) -> tuple[float, Floats]:

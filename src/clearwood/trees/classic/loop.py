@@ -204,9 +204,10 @@ class Loop:
     def _require_room(self, tests: Array) -> None:
         worst = tests[tests["n_dealt"].argmax()]
         if worst["n_dealt"] > MAX_COPIED_ROWS + len(self.data):
+            name = self.data.schema.names[worst["column"]]
             raise DataError(
-                f"Sharing the gaps of {self.data.schema.names[worst['column']]!r} among its {worst['n_children']:,} "
-                f"branches needs {worst['n_dealt']:,} copies of rows; the limit is {MAX_COPIED_ROWS:,}. "
+                f"Sharing the gaps of {name!r} among its {worst['n_children']:,} branches needs "
+                f"{worst['n_dealt']:,} copies of rows; the limit is {MAX_COPIED_ROWS:,}. "
                 "Leave the column out, or use a tree that sends gaps down one branch."
             )
 

@@ -32,7 +32,7 @@ def costs_by_column(given: Any, data: Dataset, free_allowed: bool) -> tuple[floa
 
 
 def prior_by_class(given: Any, data: Dataset) -> Floats:
-    """The prior probability of each class. Those not listed share what is left, and one without rows has 0."""
+    """Each class's prior probability. Those not listed share what is left, and one without rows has 0."""
     prior = np.full(data.n_classes, np.nan)
     for label, probability in _checked("prior", given, "class").items():
         prior[data.target.class_index(label)] = probability

@@ -44,7 +44,7 @@ def best_cut(
         if sorts_all:
             bench.bounds[0], bench.bounds[1], opens = 0.0, 1.0, True
         else:
-            opens = hides_cuts and (second_look or charged) and _mark_buckets(second_look == 1, bench)
+            opens = hides_cuts and (second_look == 1 or charged) and _mark_buckets(second_look == 1, bench)
         if second_look and not opens:
             break
         keys = bench.keys[: _sort_marked(cells, bench) if opens else 0]

@@ -38,7 +38,7 @@ class ID3(FreeChoice, ClassicClassification):
 
 @dataclass(frozen=True, kw_only=True)
 class C45(ClassicClassification):
-    """C4.5 release 8, as Weka's J48 runs it: gain ratio, shared gaps and pessimistic pruning (Quinlan 1993)."""
+    """Gain ratio, shared gaps and pessimistic pruning: C4.5 release 8 (Quinlan 1993), as J48 runs it."""
 
     confidence: float = preset(Sizing, "confidence", 0.25)
     min_samples_leaf: int | float = preset(Sizing, "min_samples_leaf", 2)

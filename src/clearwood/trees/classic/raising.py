@@ -13,7 +13,7 @@ from clearwood.table.table import Cells
 from clearwood.trees.classic.dealing import count_branches, deal
 from clearwood.trees.classic.estimates import deviate_of, pessimistic_error
 from clearwood.trees.classic.inputs import rows_of
-from clearwood.trees.classic.records import EPSILON
+from clearwood.trees.classic.records import EPSILON, Whole
 from clearwood.trees.nodes import LEAF, Nodes, runs
 from clearwood.trees.records import ROW, Record, record_type
 from clearwood.trees.walking import Router, branch_of, router_of
@@ -102,7 +102,7 @@ def _rebuilt(nodes: Nodes, state: _Pruning) -> Nodes:
 def _prune(
     router: Router, cells: Cells, state: _Pruning, rows: Array, height: int, steps: Array, n_steps: int
 ) -> tuple[int, int, bool]:
-    """Work on until done, out of time or out of room. Returns the frames left, the steps, and which it was."""
+    """Work until done, out of time or out of room. Returns the frames, the steps, and if there is room."""
     budget = ROWS_PER_CALL
     while height and budget > 0:
         frame = state.frames[height - 1]
@@ -207,22 +207,23 @@ def _leaf_errors(rows: Array, total: Floats, state: _Pruning) -> float:
 
 
 @inner
-def _mark(router: Router, cells: Cells, test: int, rows: Array) -> bool:
+def _mark(router: Router, cells: Cells, test: Whole, rows: Array) -> bool:
     """Mark each row with its branch, and say whether any goes down every branch."""
     column, lowest = cells.flat[cells.offsets[router.column[test]] :], 0
+    node: Whole = np.uint32(test)
     for index in range(len(rows)):
-        branch = branch_of(router, np.uint32(test), column[np.uint64(rows[index].row * cells.row_step)])
+        branch = branch_of(router, node, column[np.uint64(rows[index].row * cells.row_step)])
         rows[index].code, lowest = branch, min(lowest, branch)
     return lowest < 0
 
 
 @inner
 def _push_children(
-    router: Router, state: _Pruning, test: int, rows: Array, frame: Record, shares_rows: bool, height: int
+    router: Router, state: _Pruning, test: Whole, rows: Array, frame: Record, shares_rows: bool, height: int
 ) -> int:
-    """Deal the frame's marked rows, in their own place unless some are shared, and push a frame for each child."""
+    """Deal the frame's marked rows, in place unless some are shared, and push a frame for each child."""
     start, stop, top, flag = frame.start, frame.stop, frame.top, frame.flag
-    n_children = np.int64(router.n_children[test])
+    n_children: Whole = np.int64(router.n_children[test])
     n_dealt = count_branches(rows[start:stop], n_children, state.shares, state.sizes)
     if _append(rows, start, stop if not shares_rows else start, top) == _NO_ROOM or top + n_dealt > len(rows):
         return _NO_ROOM

@@ -1,11 +1,14 @@
 """The records and work space that the classic node loop's kernels share."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from clearwood.core.arrays import Array, Codes, Floats, Indices
 from clearwood.trees.records import LAYOUT, MAX_BUCKETS, ROW, SEARCH, record_type
+
+# An integer that a kernel has cast, so that its callees are compiled for one width only.
+Whole = Any
 
 SUBSET, ONE_VS_REST, MULTIWAY = range(3)
 FORMS = {"subset": SUBSET, "one_vs_rest": ONE_VS_REST, "multiway": MULTIWAY}

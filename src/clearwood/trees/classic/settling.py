@@ -112,7 +112,7 @@ def _route_two(count: int, test: Record, routes: Codes, bench: Bench) -> None:
     for place in range(first, count):
         n_second += bench.groups[place]
     n_first = count - first - n_second
-    listed = np.int64(n_first == 0 or 0 < n_second < n_first)
+    listed = 1 if n_first == 0 or 0 < n_second < n_first else 0
     test.n_children, test.other_branch = 2, 1
     for place in range(count):
         bench.by_level[bench.levels[place]] = bench.groups[place] != listed

@@ -33,7 +33,7 @@ def gainful(nodes: Nodes, criterion: str, least_per_own_row: float, least_per_ro
 def significant(nodes: Nodes, data: Dataset, form: str, level: float) -> Verdicts:
     """The chi-squared test of branch against class or, for a number, the F test of the branches' means.
 
-    The best of many cuts or subsets looks significant by luck, so p is multiplied by their number (Bonferroni).
+    The best of many cuts or subsets may pass by luck, so p is multiplied by their number (Bonferroni).
     """
     from scipy.special import chdtrc, fdtrc
 
@@ -82,7 +82,7 @@ def _class_bits(nodes: Nodes, weights: Floats) -> Floats:
     """Name the class, the number of exceptions, which rows they are, and their classes."""
     from scipy.special import gammaln
 
-    n_classes, wrong = max(np.count_nonzero(nodes.totals[0]), 2), estimates.training_errors(nodes, True)
+    n_classes, wrong = max(int(np.count_nonzero(nodes.totals[0])), 2), estimates.training_errors(nodes, True)
     ways = (gammaln(weights + 1) - gammaln(wrong + 1) - gammaln(weights - wrong + 1)) / np.log(2)
     most_wrong = np.floor(weights * (n_classes - 1) / n_classes + 1e-9)
     return np.log2(n_classes) + np.log2(most_wrong + 1) + ways + wrong * np.log2(n_classes - 1)

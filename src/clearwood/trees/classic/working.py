@@ -51,7 +51,7 @@ def add_decisions(
     keeps_test: Flags,
     among: Array | None = None,
 ) -> None:
-    """A table of the tests, or of those `among` some nodes, from the leaves up. `figures` has a value for each node."""
+    """A table of the tests, or of those `among` some nodes, from the leaves up. `figures` are by node."""
     order = np.flatnonzero(~nodes.is_leaf[:MAX_NODES])[::-1]
     order = order if among is None else order[np.isin(order, among)]
     verdicts = np.where(keeps_test[order], "keep", "cut").tolist()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from clearwood.core.arrays import Floats, Indices
+from clearwood.core.arrays import Array, Floats, Indices
 from clearwood.core.kernel import kernel
 from clearwood.core.least_squares import Products
 from clearwood.core.threads import spans
@@ -93,7 +93,7 @@ def features_of(data: Dataset) -> Features:
         for step in _steps(data, index)
     ]
     holds = [
-        step.matches(np.append(np.arange(len(column.levels)), np.nan), column) * 1.0
+        step.matches(np.append(np.arange(len(column.levels)), np.nan), column).astype(np.float64)
         for step in steps
         for column in [data.schema[step.column]]
     ]
@@ -132,7 +132,7 @@ def _steps(data: Dataset, index: int) -> list[Condition]:
     return steps
 
 
-def _ends(weights: Floats) -> Indices:
+def _ends(weights: Array) -> Indices:
     """The levels after which to part: all but the last or, of many, a few that are evenly spread."""
     if len(weights) <= MAX_STEPS_PER_COLUMN + 1:
         return np.arange(len(weights) - 1)

@@ -81,7 +81,7 @@ def terms_of(formulas: Sequence[Formula], fills: Sequence[float], schema: Schema
         for condition, _ in formula.steps:
             if condition not in starts:
                 category = schema[condition.column]
-                cells = np.append([np.nan, UNSEEN], np.arange(len(category.levels)))
+                cells = np.r_[np.nan, UNSEEN, : len(category.levels)]
                 tables.append(condition.matches(cells, category))
                 starts[condition], n_places = n_places, n_places + len(cells)
             holds_start.append(starts[condition])

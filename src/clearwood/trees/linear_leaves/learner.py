@@ -40,12 +40,12 @@ FINAL_PRICE = 2.0
 MAX_GROWN_LEAVES = 800
 # Tests pay for the choice of their cut or subset, or a category of many levels would always win.
 CHARGE = 1.0
-# An answer may pass the targets of its leaf by this share of their range, but never crosses zero if they do not.
+# An answer may pass its leaf's targets by this share of their range, but crosses zero only if they do.
 MARGIN = 0.1
 
 
 class _Attempt(NamedTuple):
-    """A grown tree. Each node has its sums, its range of targets, and the squared error expected of its formula."""
+    """A grown tree. Each node has its sums, its range of targets, and the error expected of its formula."""
 
     share: float
     grown_on: Dataset
