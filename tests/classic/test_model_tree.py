@@ -79,6 +79,13 @@ def test_useful_columns_are_found_among_many():
     assert ModelTreeRegressor().fit(X, 3 * X[:, 17] - 2 * X[:, 580]).model_.used == (17, 580)
 
 
+def test_a_category_of_many_levels_is_not_memorised():
+    random = np.random.default_rng(9)
+    frame = pd.DataFrame({"x": random.normal(size=4000), "shop": random.integers(0, 400, 4000).astype(str)})
+    frame["y"] = frame.x + random.normal(size=4000)
+    assert np.mean((fit(frame[:2000]).predict(frame[2000:]) - frame.y[2000:]) ** 2) < 1.1
+
+
 def test_whole_weights_are_repeats_on_any_threads():
     frame, weights = mixed_table(6, 600, 0.1, n_classes=0), np.random.default_rng(0).integers(0, 4, 600)
     assert str(fit(frame, weights, n_jobs=1)) == str(fit(frame.loc[frame.index.repeat(weights)], n_jobs=3))

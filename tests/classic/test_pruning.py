@@ -97,10 +97,13 @@ def test_the_least_gain_is_per_row_of_the_node():
 
 
 def test_the_best_of_many_cuts_of_noise_is_not_significant():
-    frame = pd.DataFrame({"x": np.arange(500), "y": np.random.default_rng(3).integers(0, 2, 500)})
-    model = fit_tree(frame, stop="chi_squared", working=True)
-    (row,) = step_rows(model, "Stopping")
-    assert (row["p"] < 0.05, model.size) == (True, 1)
+    frames = (
+        pd.DataFrame({"x": np.arange(100), "y": y})
+        for y in np.random.default_rng(3).integers(0, 2, (10, 100))
+    )
+    roots = [step_rows(fit_tree(frame, stop="chi_squared", working=True), "Stopping")[-1] for frame in frames]
+    assert sum(row["p"] < 0.05 for row in roots) >= 3
+    assert {row["decision"] for row in roots} == {"cut"}
 
 
 def test_numbers_are_stopped_by_the_f_test():

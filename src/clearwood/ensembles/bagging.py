@@ -1,27 +1,23 @@
 """Bagging and random forests (Breiman)."""
 
-import math
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
 from clearwood.core.arrays import Floats, Indices
-from clearwood.core.errors import SettingError
 from clearwood.core.kernel import kernel
 from clearwood.core.progress import progress
 from clearwood.core.settings import setting
 from clearwood.core.threads import parallel_map, spans, thread_count
 from clearwood.ensembles.bagged import BaggedModel
-from clearwood.model.members import SEEDS, fit_member, member_learner, for_members
 from clearwood.model.base import Model
 from clearwood.model.learner import Classification, Learner, Regression
+from clearwood.model.members import SEEDS, fit_member, for_members, member_learner
 from clearwood.model.working import Working
 from clearwood.table.dataset import Dataset
+from clearwood.trees.classic.options import COLUMNS_HELP, Columns, column_count, count_or_share
 from clearwood.trees.learners import ClassificationTree, RegressionTree
 
-Columns = Literal["sqrt", "log2"] | int | float | None
-COLUMNS_HELP = "Columns drawn at random for each node: a number, a share of them, sqrt or log2."
 # Out-of-bag scores wait in memory until their batch of members is done.
 WAITING_SCORES = 20_000_000
 MOST_DRAWS = 2**62
@@ -87,7 +83,7 @@ class Bagging(Learner):
         return member_learner(
             given,
             data,
-            max_features=_column_count(self.max_features, len(data.schema)),
+            max_features=column_count(self.max_features, len(data.schema)),
             max_depth=self.max_depth,
             min_samples_leaf=self.min_samples_leaf,
         )
@@ -96,9 +92,9 @@ class Bagging(Learner):
         """Each row's weight in one sample. With replacement, whole weights act as repeated rows."""
         n_rows, total = len(weights), weights.sum()
         if not self.bootstrap:
-            count = _count("max_samples", self.max_samples, n_rows)
+            count = count_or_share("max_samples", self.max_samples, n_rows)
             return weights * (random.permutation(n_rows) < count)
-        count = min(_count("max_samples", self.max_samples, total), MOST_DRAWS)
+        count = min(count_or_share("max_samples", self.max_samples, total), MOST_DRAWS)
         if total == n_rows and weights.max() == 1 and count <= n_rows:
             return np.bincount(random.integers(n_rows, size=count), minlength=n_rows).astype(np.float64)
         return random.multinomial(count, weights / total).astype(np.float64)
@@ -172,18 +168,3 @@ def _add_rows(rows: Indices, scores: Floats, sums: Floats, counts: Floats) -> No
         counts[row] += 1
         for output in range(scores.shape[1]):
             sums[row, output] += scores[index, output]
-
-
-def _column_count(wanted: Columns, n_columns: int) -> int | None:
-    if isinstance(wanted, str):
-        return max(int(math.sqrt(n_columns) if wanted == "sqrt" else math.log2(n_columns or 1)), 1)
-    return None if wanted is None else _count("max_features", wanted, n_columns)
-
-
-def _count(name: str, wanted: float, whole: float) -> int:
-    """A whole number counts for itself, and any other is a share."""
-    if isinstance(wanted, int | np.integer):
-        return int(wanted)
-    if wanted > 1:
-        raise SettingError(f"{name} must be a whole number or a share of at most 1, not {wanted}.")
-    return max(int(wanted * round(whole)), 1)

@@ -108,7 +108,7 @@ def _add_losses(
             losses[node, 1] += share * loss * loss
             if router.column[node] < 0:
                 continue
-            branch = branch_of(
+            branch: Whole = branch_of(
                 router, node, cells.flat[cells.offsets[router.column[node]] + row.row * cells.row_step]
             )
             for taken in (

@@ -19,7 +19,7 @@ from clearwood.trees.classic.choices import Choices
 from clearwood.trees.classic.held_out import hold_back, supplied_rows
 from clearwood.trees.classic.inputs import Method
 from clearwood.trees.classic.loop import grow_classic
-from clearwood.trees.classic.options import costs_by_column, parse_numbers, prior_by_class
+from clearwood.trees.classic.options import column_count, costs_by_column, parse_numbers, prior_by_class
 from clearwood.trees.classic.settings import Sizing, Testing
 from clearwood.trees.classic.working import add_decisions
 from clearwood.trees.default.objective import steering_factors
@@ -195,7 +195,7 @@ class FreeChoice(Testing, ClassicLearner):
             criterion=self.criterion,
             form=self.category_test,
             gaps="learned" if self.gaps == "drop" else self.gaps,
-            max_features=self.max_features,
+            max_features=column_count(self.max_features, len(data.schema)),
             column_costs=()
             if self.column_costs is None
             else costs_by_column(self.column_costs, data, free_allowed),

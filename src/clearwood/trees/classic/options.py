@@ -1,9 +1,9 @@
-"""Reading the settings that name columns or classes."""
+"""Reading the settings that count or name columns or classes."""
 
 import math
 import numbers
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -11,6 +11,24 @@ from clearwood.core.arrays import Floats
 from clearwood.core.errors import SettingError, suggest
 from clearwood.core.settings import parse_pairs
 from clearwood.table.dataset import Dataset
+
+Columns = Literal["sqrt", "log2"] | int | float | None
+COLUMNS_HELP = "Columns drawn at random for each node: a number, a share of them, sqrt or log2."
+
+
+def column_count(wanted: Columns, n_columns: int) -> int | None:
+    if isinstance(wanted, str):
+        return max(int(math.sqrt(n_columns) if wanted == "sqrt" else math.log2(n_columns or 1)), 1)
+    return None if wanted is None else count_or_share("max_features", wanted, n_columns)
+
+
+def count_or_share(name: str, wanted: float, whole: float) -> int:
+    """A whole number counts for itself, and any other is a share."""
+    if isinstance(wanted, int | np.integer):
+        return int(wanted)
+    if wanted > 1:
+        raise SettingError(f"{name} must be a whole number or a share of at most 1, not {wanted}.")
+    return max(int(wanted * round(whole)), 1)
 
 
 def parse_numbers(text: str) -> dict[str, float]:

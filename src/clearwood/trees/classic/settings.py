@@ -8,7 +8,7 @@ from clearwood.core.errors import SettingError
 from clearwood.core.settings import setting, settings_of
 from clearwood.model.learner import Learner
 from clearwood.model.wording import listing
-from clearwood.trees.classic.options import parse_numbers
+from clearwood.trees.classic.options import COLUMNS_HELP, Columns, parse_numbers
 
 Pruner = Literal["auto", "reduced_error", "minimal_error", "pessimistic", "cost_complexity"]
 Criterion = Literal["entropy", "gain_ratio", "gini"]
@@ -132,7 +132,7 @@ class Testing(Sizing):
         "What becomes of a gap: it takes the best branch, loses its row, is a value, counts as the commonest "
         "value or the mean (of the node, or of its class there), or is shared among the branches.",
     )
-    max_features: int | None = setting(None, "Columns drawn at random for each node.", at_least=1)
+    max_features: Columns = setting(None, COLUMNS_HELP, above=0)
     column_costs: Mapping[Any, float] | None = setting(
         None,
         "What it costs to learn a column's value, as {column: cost} or COLUMN=COST,...; others cost 1.",

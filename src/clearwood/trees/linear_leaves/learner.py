@@ -20,7 +20,13 @@ from clearwood.trees.classic.inputs import Method
 from clearwood.trees.classic.settings import Sizing, preset
 from clearwood.trees.classic.working import add_decisions
 from clearwood.trees.grower import Growth, grow
-from clearwood.trees.linear_leaves.features import MAX_FEATURES, Features, features_of, rounded
+from clearwood.trees.linear_leaves.features import (
+    MAX_FEATURES,
+    MAX_NAMED_LEVELS,
+    Features,
+    features_of,
+    rounded,
+)
 from clearwood.trees.linear_leaves.formula import Formula
 from clearwood.trees.linear_leaves.model import LinearLeavesModel
 from clearwood.trees.linear_leaves.selection import select_terms
@@ -38,8 +44,6 @@ LEAST_EXPLAINED = 2e-4
 # In a leaf that is kept, a term need only pass Akaike's criterion.
 FINAL_PRICE = 2.0
 MAX_GROWN_LEAVES = 800
-# Tests pay for the choice of their cut or subset, or a category of many levels would always win.
-CHARGE = 1.0
 # An answer may pass its leaf's targets by this share of their range, but crosses zero only if they do.
 MARGIN = 0.1
 
@@ -92,8 +96,10 @@ class ModelTree(Regression):
 
     def _attempt(self, data: Dataset, features: Features, share: float, trend: Floats) -> _Attempt:
         grown_on = data.retargeted(data.target, data.y - share * trend)
+        # A category of many levels would always win, unless tests pay for the choice of their subset.
+        charge = float(any(len(column.levels) > MAX_NAMED_LEVELS for column in data.schema.columns))
         growth = Growth(
-            criterion="squared_error", max_depth=self.max_depth, min_leaf=self._min_leaf(data), charge=CHARGE
+            criterion="squared_error", max_depth=self.max_depth, min_leaf=self._min_leaf(data), charge=charge
         )
         nodes = grow(grown_on, growth)
         products, ranges = _gather(nodes, data, features)
