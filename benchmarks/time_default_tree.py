@@ -6,7 +6,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.harness import THREADS, race
-from benchmarks.outside_peers import time_peer
+from benchmarks.outside_peers import outside_seconds
 from benchmarks.tables import named_table, numbers, suite_table
 from clearwood import TreeClassifier
 
@@ -14,7 +14,7 @@ from clearwood import TreeClassifier
 def time_against_c50():
     for name in ("adult", "letter", "flights"):
         X, y = named_table(name)
-        race(name, lambda X=X, y=y: TreeClassifier().fit(X, y), {"C5.0": time_peer("C5.0", X, y).seconds})
+        race(name, lambda X=X, y=y: TreeClassifier().fit(X, y), outside_seconds(["C5.0"], X, y))
 
 
 def time_large():
