@@ -21,10 +21,7 @@ def find_test(ranks: Ranks, rows: Array, directions: Indices, space: Space) -> b
     search = space.search[0]
     if not count_total(rows, space.slot_of_class, space.total, search) or search.weight < 2 * search.min_leaf:
         return False
-    set_scales(space.total, search, space.scale)
-    search.least = max(search.min_leaf * (1 - 1e-12), search.weight * 1e-12)
-    search.tolerance = 1e-10 * search.impurity
-    search.best_score, search.best_column = search.min_score, -1
+    open_search(space)
     n_columns, n_seen = len(space.columns), 0
     for place in range(n_columns):
         space.columns[place] = place
@@ -57,19 +54,7 @@ def find_test(ranks: Ranks, rows: Array, directions: Indices, space: Space) -> b
                         space.levels,
                         tallies,
                     )
-                if n_levels > 1:
-                    take_up_column(search, column, 0, np.log(2.0) * (n_levels - 2 + (n_levels > 2) * 0.585))
-                    levels = space.levels[:n_levels]
-                    best_subset(
-                        tallies,
-                        levels,
-                        space.total,
-                        space.left,
-                        space.keys,
-                        space.spare_keys,
-                        space.best_levels,
-                        search,
-                    )
+                try_subsets(tallies, n_levels, column, space)
             else:
                 layout.log_choices = log_cuts(tallies, layout, search) if search.charge else 0.0
                 take_up_column(search, column, directions[column], layout.log_choices)
@@ -91,6 +76,28 @@ def find_test(ranks: Ranks, rows: Array, directions: Indices, space: Space) -> b
                         rows, keys, tallies, layout, space.slot_of_class, space.total, space.left, search
                     )
     return search.best_column >= 0
+
+
+@inner(inline=True)
+def open_search(space: Space) -> None:
+    """Start afresh at a node whose total, weight and impurity are known."""
+    search = space.search[0]
+    set_scales(space.total, search, space.scale)
+    search.least = max(search.min_leaf * (1 - 1e-12), search.weight * 1e-12)
+    search.tolerance = 1e-10 * search.impurity
+    search.best_score, search.best_column = search.min_score, -1
+
+
+@inner(inline=True)
+def try_subsets(tallies: Floats, n_levels: int, column: int, space: Space) -> None:
+    """Try parting the first `n_levels` of `space.levels`, whose tallies these are."""
+    search = space.search[0]
+    if n_levels > 1:
+        take_up_column(search, column, 0, np.log(2.0) * (n_levels - 2 + (n_levels > 2) * 0.585))
+        levels = space.levels[:n_levels]
+        best_subset(
+            tallies, levels, space.total, space.left, space.keys, space.spare_keys, space.best_levels, search
+        )
 
 
 @inner

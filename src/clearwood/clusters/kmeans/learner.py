@@ -63,15 +63,14 @@ class KMeansClustering(Clustering):
             count, curve = self.choose_count(data, search.points, partial(quick_labels, random=self.random()))
             run, labels = self.best_run(search, count, working, watch)
         filled = run.sums.counts > 0
-        notes = (
-            []
-            if run.converged
-            else [f"The centres were still moving after max_iter={self.max_iter} iterations."]
-        )
-        findings = self.findings(data, encoding, without_empty(labels, filled), curve, notes)
+        findings = self.findings(data, encoding, without_empty(labels, filled), curve, self.notes_on(run))
         return KMeansModel(
             **findings, centres=run.centres[filled], inertia=run.sums.inertia, n_iter=run.n_iter
         )
+
+    def notes_on(self, run: Run) -> list[str]:
+        unsettled = f"The centres were still moving after max_iter={self.max_iter} iterations."
+        return [] if run.converged else [unsettled]
 
     def given_centres(self, data: Dataset, encoding: Encoding) -> Floats | None:
         """The features of the starting centres, if `init` holds any."""
