@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from clearwood.cli import large, showing
 from clearwood.cli import options as shared
-from clearwood.cli import showing
 from clearwood.cli.output import print_json, print_notes
 from clearwood.cli.show import model_summary
 from clearwood.clusters.labelling import most_typical, spread
@@ -49,6 +49,7 @@ def declare(parser: argparse.ArgumentParser, words: Sequence[str]) -> None:
     parser.add_argument(
         "--keep", metavar="COLUMNS", type=parse_list, default=[], help="Columns to copy into --assignments."
     )
+    large.add_scheduler(parser)
     shared.add_json(parser)
     showing.add_options(parser, words)
     name = shared.peek(words, "--method", DEFAULT_METHOD)
@@ -60,6 +61,12 @@ def run(options: argparse.Namespace) -> None:
     showing.check(options)
     owner = _learner_class(options.method)
     learner = owner(**shared.chosen_settings(options, owner))
+    if large.wants_partitions(options):
+        return _run_on_partitions(options, learner)
+    if options.scheduler is not None:
+        raise SettingError(
+            "--scheduler clusters a whole Parquet file or folder. Leave it out for this table."
+        )
     table = shared.read_table(options)
     kept = _kept_columns(table, options)
     known = table[options.spread] if options.spread else None
@@ -87,6 +94,20 @@ def run(options: argparse.Namespace) -> None:
         spread_column = {} if labels is None else {"label": labels}
         write_rows([kept | {"cluster": clusters} | spread_column], options.assignments)
     showing.write(options, model, table=table)
+
+
+def _run_on_partitions(options: argparse.Namespace, learner: Any) -> None:
+    """Each row's cluster may not fit in memory, so it is left to `clearwood predict`."""
+    large.refuse(options, ["typical", "spread", "assignments", "keep"])
+    model: Any = large.cluster(options, learner)
+    print_notes(model.notes)
+    if options.out:
+        model.save(options.out)
+    if options.json:
+        print_json(_summary(model, None, None, None))
+    else:
+        print(model)
+    showing.write(options, model)
 
 
 def _learner_class(name: str) -> Any:
@@ -143,7 +164,7 @@ def _spread_text(clusters: Codes, labels: Array, name: str) -> str:
 
 
 def _summary(
-    model: ClusterModel, clusters: Codes, typical: list[Indices] | None, labels: Array | None
+    model: ClusterModel, clusters: Codes | None, typical: list[Indices] | None, labels: Array | None
 ) -> dict[str, Any]:
     described, curve = model.description, model.curve
     profiles = model.profile_records()

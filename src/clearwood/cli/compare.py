@@ -3,8 +3,8 @@
 import argparse
 from collections.abc import Sequence
 
+from clearwood.cli import large, scoring
 from clearwood.cli import options as shared
-from clearwood.cli import scoring
 from clearwood.core.names import LEARNERS
 from clearwood.core.settings import parse_list
 from clearwood.core.threads import thread_limit
@@ -26,6 +26,7 @@ def declare(parser: argparse.ArgumentParser, words: Sequence[str]) -> None:
         action=argparse.BooleanOptionalAction,
         help="Add a black box, to show what readability costs. Default: only with the usual slate.",
     )
+    large.add_scheduler(parser)
     shared.add_json(parser)
     scoring.add_splitting(parser)
     scoring.add_common_settings(parser)
@@ -34,7 +35,7 @@ def declare(parser: argparse.ArgumentParser, words: Sequence[str]) -> None:
 
 def run(options: argparse.Namespace) -> None:
     named = {} if options.learners is None else by_name(options.learners)
-    with thread_limit(scoring.common_settings(options).get("n_jobs")):
+    with thread_limit(scoring.common_settings(options).get("n_jobs")), large.fold_map(options) as map:
         problem = scoring.read_problem(options, list(named.values()))
-        result = compare_on(problem, named, not named if options.ceiling is None else options.ceiling)
+        result = compare_on(problem, named, not named if options.ceiling is None else options.ceiling, map)
     scoring.print_result(result, options)

@@ -3,8 +3,8 @@
 import argparse
 from collections.abc import Sequence
 
+from clearwood.cli import large, scoring, showing
 from clearwood.cli import options as shared
-from clearwood.cli import scoring, showing
 from clearwood.core.threads import thread_limit
 from clearwood.evaluation.curves import trace
 
@@ -15,6 +15,7 @@ def declare(parser: argparse.ArgumentParser, words: Sequence[str]) -> None:
         "--by", metavar="rows|size|roc|SETTING", default="rows", help="What to vary. Default: rows."
     )
     parser.add_argument("--values", metavar="A,B", help="The values to try, in place of the usual ones.")
+    large.add_scheduler(parser)
     shared.add_json(parser)
     showing.add_options(parser, words, of_models=False)
     scoring.add_splitting(parser)
@@ -25,7 +26,7 @@ def declare(parser: argparse.ArgumentParser, words: Sequence[str]) -> None:
 def run(options: argparse.Namespace) -> None:
     showing.check(options)
     by = scoring.setting_name(options.by)
-    with thread_limit(scoring.common_settings(options).get("n_jobs")):
+    with thread_limit(scoring.common_settings(options).get("n_jobs")), large.fold_map(options) as map:
         table = shared.read_table(options) if options.report else None
         problem = scoring.read_problem(options, [options.learner], table)
         candidate = scoring.build_candidate(options, problem)
@@ -33,6 +34,6 @@ def run(options: argparse.Namespace) -> None:
             values = scoring.plain_values(options.values) if options.values else None
         else:
             values = scoring.setting_values(candidate, by, options.values)
-        result = trace(problem, candidate, by, values)
+        result = trace(problem, candidate, by, values, map)
     scoring.print_result(result, options)
     showing.write(options, None, [result], table)

@@ -3,8 +3,8 @@
 import argparse
 from collections.abc import Sequence
 
+from clearwood.cli import large, scoring, showing
 from clearwood.cli import options as shared
-from clearwood.cli import scoring, showing
 from clearwood.core.errors import DataError, SettingError
 from clearwood.core.files import require_writable
 from clearwood.core.names import learner_classes
@@ -30,6 +30,7 @@ def declare(parser: argparse.ArgumentParser, words: Sequence[str]) -> None:
     shared.add_target(parser)
     scoring.add_tuning(parser)
     parser.add_argument("--predictions", metavar="FILE", help="Write each row's held-out answer here.")
+    large.add_scheduler(parser)
     shared.add_json(parser)
     showing.add_options(parser, words, of_models=False)
     scoring.add_splitting(parser)
@@ -42,12 +43,12 @@ def run(options: argparse.Namespace) -> None:
     if options.predictions:
         require_writable(options.predictions, apart_from=options.data)
     result: Evaluation | Drift
-    with thread_limit(scoring.common_settings(options).get("n_jobs")):
+    with thread_limit(scoring.common_settings(options).get("n_jobs")), large.fold_map(options) as map:
         if options.model is None:
             model, table = None, shared.read_table(options) if options.report else None
             problem = scoring.read_problem(options, [options.learner], table)
             result = cross_validate(
-                problem, scoring.build_fitter(options, problem), bool(options.predictions)
+                problem, scoring.build_fitter(options, problem), bool(options.predictions), map
             )
         else:
             _require_no_learning(options)
@@ -62,7 +63,7 @@ def run(options: argparse.Namespace) -> None:
 def _require_no_learning(options: argparse.Namespace) -> None:
     owners = [Plan, *learner_classes("tree").values()]
     given = {s.name for owner in owners for s in settings_of(owner)} & vars(options).keys()
-    given |= {name for name in ("tune", "task") if getattr(options, name)}
+    given |= {name for name in ("tune", "task", "scheduler") if getattr(options, name)}
     given |= {"learner"} if options.learner != "tree" else set()
     for name in sorted(given - {"costs", "n_jobs"}):
         flag = name.replace("_", "-")

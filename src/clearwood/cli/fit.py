@@ -2,10 +2,11 @@
 
 import argparse
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
+from clearwood.cli import large, scoring, showing
 from clearwood.cli import options as shared
-from clearwood.cli import scoring, showing
 from clearwood.cli.output import print_json, print_notes
 from clearwood.cli.show import model_summary
 from clearwood.core.errors import ClearwoodError
@@ -15,7 +16,9 @@ from clearwood.core.settings import settings_of
 from clearwood.core.threads import thread_limit
 from clearwood.evaluation.candidates import Fitted, Fitter
 from clearwood.evaluation.evaluate import cross_validate
+from clearwood.evaluation.folds import Map
 from clearwood.evaluation.leaks import leak_notes
+from clearwood.evaluation.plan import Plan
 from clearwood.evaluation.problem import Problem
 from clearwood.evaluation.result import Evaluation, settings_text
 from clearwood.model.base import Model
@@ -30,6 +33,7 @@ def declare(parser: argparse.ArgumentParser, words: Sequence[str]) -> None:
     parser.add_argument("--out", metavar="MODEL.json", help="Save the model here.")
     scoring.add_tuning(parser)
     parser.add_argument("--no-score", action="store_true", help="Skip the held-out score.")
+    large.add_scheduler(parser)
     shared.add_json(parser)
     showing.add_options(parser, words)
     shared.add_learner(parser, words)
@@ -41,20 +45,44 @@ def run(options: argparse.Namespace) -> None:
     showing.check(options)
     if options.out:
         require_writable(options.out, apart_from=options.data)
-    with thread_limit(scoring.common_settings(options).get("n_jobs")):
+    if large.wants_partitions(options):
+        return _run_on_partitions(options)
+    with thread_limit(scoring.common_settings(options).get("n_jobs")), large.fold_map(options) as map:
         table = shared.read_table(options) if options.report else None
         problem = scoring.read_problem(options, [options.learner], table)
         fitter = scoring.build_fitter(options, problem)
         _require_possible_split(problem, options)
         model, warnings = _fit(problem, fitter, options)
-        evaluation = None if options.no_score else _held_out(problem, fitter)
+        evaluation = None if options.no_score else _held_out(problem, fitter, map)
         results = [evaluation, *_size_curves(model, problem, options)] if evaluation else []
+    _print_score(options, model, evaluation)
+    showing.write(options, model, results, table, warnings)
+
+
+def _run_on_partitions(options: argparse.Namespace) -> None:
+    large.refuse(options, ["tune", *(s.name for s in settings_of(Plan) if s.name != "random_state")])
+    with thread_limit(scoring.common_settings(options).get("n_jobs")):
+        model, evaluation = large.fit(options, partial(_show, options))
+    _print_score(options, model, evaluation)
+    showing.write(options, model, [evaluation] if evaluation else [])
+
+
+def _show(options: argparse.Namespace, model: Model) -> None:
+    print_notes(model.notes)
+    try:
+        if not options.json:
+            print(f"{model.working}\n\n{model}" if model.working else model, flush=True)
+    finally:  # a reader that stops early, such as `head`, must not cost the file
+        if options.out:
+            model.save(options.out)
+
+
+def _print_score(options: argparse.Namespace, model: Model, evaluation: Evaluation | None) -> None:
     if options.json:
         figures = {name: evaluation and getattr(evaluation, name) for name in ("score", "baseline")}
         print_json(model_summary(model) | figures | {"evaluation": evaluation and evaluation.to_json()})
     elif evaluation is not None:
         print(f"\n{evaluation.headline()}")
-    showing.write(options, model, results, table, warnings)
 
 
 def _require_possible_split(problem: Problem, options: argparse.Namespace) -> None:
@@ -69,13 +97,7 @@ def _fit(problem: Problem, fitter: Fitter, options: argparse.Namespace) -> tuple
     print_notes([f"The task is {target.task} of {target.name}; --task overrides that."])
     fitted = fitter.fit(problem.rows)
     model: Model = fitted.model
-    print_notes(model.notes)
-    try:
-        if not options.json:
-            print(f"{model.working}\n\n{model}" if model.working else model, flush=True)
-    finally:  # a reader that stops early, such as `head`, must not cost the file
-        if options.out:
-            model.save(options.out)
+    _show(options, model)
     if fitted.chosen:
         print_notes([f"Tuning chose {settings_text(dict(fitted.chosen))}."])
     warnings = [*leak_notes(problem.data), *_one_class_notes(problem, fitted, options)]
@@ -113,13 +135,13 @@ def _one_class_notes(problem: Problem, fitted: Fitted, options: argparse.Namespa
     ]
 
 
-def _held_out(problem: Problem, fitter: Fitter) -> Evaluation | None:
+def _held_out(problem: Problem, fitter: Fitter, map: Map | None) -> Evaluation | None:
     """The model is fitted and saved by now, so a table that cannot be scored gets a note, not a failure."""
     if problem.splitter.plan.is_open and len(problem.data) < FEWEST_ROWS_TO_SCORE:
         print_notes([f"There is no held-out score: {counted(len(problem.data), 'row')} cannot give one."])
         return None
     try:
-        evaluation = cross_validate(problem.quick(), fitter)
+        evaluation = cross_validate(problem.quick(), fitter, map=map)
     except ClearwoodError as reason:
         print_notes([f"There is no held-out score. {reason}"])
         return None

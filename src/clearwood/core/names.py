@@ -92,6 +92,9 @@ LOWERINGS: dict[str, str] = {
     "kmeans": "clusters.lowering:lower_kmeans",
 }
 
+# Answering for a Dask DataFrame or a folder, which lives in a layer above the models.
+PREDICT_PARTITIONS = "distributed.predicting:predict_partitions"
+
 # Notebook display, which lives in a layer above the objects that it shows.
 NOTEBOOK_HTML = "views.notebook:to_html"
 

@@ -12,12 +12,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from clearwood.core.arrays import Array, Floats
 from clearwood.core.errors import DataError
+from clearwood.core.memory import HELD_BYTES, WORKING_BYTES, require_room
 from clearwood.core.settings import settings_of
 from clearwood.core.threads import thread_limit
 from clearwood.model.base import Model
 from clearwood.model.explanation import Explanation
 from clearwood.model.learner import Learner
 from clearwood.table.dataset import Dataset
+from clearwood.table.frames import is_partitioned
 
 P = ParamSpec("P")
 
@@ -37,6 +39,12 @@ def settings_from(learner: Callable[P, Learner]) -> Callable[Concatenate[Any, P]
     signature = inspect.Signature([itself, first.replace(kind=itself.kind), *rest])
     vars(__init__).update(__signature__=signature, learner=learner)
     return __init__
+
+
+def _require_room_for(X: Any) -> None:
+    if not is_partitioned(X) and not hasattr(X, "toarray") and len(shape := getattr(X, "shape", ())) == 2:
+        remedy = "Learn from a sample of the rows, or from a Dask DataFrame or a folder of Parquet files."
+        require_room(shape[0] * shape[1] * (HELD_BYTES + WORKING_BYTES), "Learning from this table", remedy)
 
 
 class Estimator(BaseEstimator):
@@ -63,7 +71,12 @@ class Estimator(BaseEstimator):
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Learn from any table. `y` and `sample_weight` are values, or the name of a column of `X`."""
         learner = self.to_learner()
-        self._adopt(learner.fit(self._prepare(learner, X, y, sample_weight)))
+        if is_partitioned(X):
+            from clearwood.distributed.fitting import fit_partitions
+
+            self._adopt(fit_partitions(learner, X, y, sample_weight))
+        else:
+            self._adopt(learner.fit(self._prepare(learner, X, y, sample_weight)))
         return self
 
     def predict(self, X: Any) -> Array:
@@ -86,6 +99,7 @@ class Estimator(BaseEstimator):
         return np.array([by_name.get(name, 0.0) for name in model.signature.given])
 
     def _prepare(self, learner: Learner, X: Any, y: Any, sample_weight: Any) -> Dataset:
+        _require_room_for(X)
         if learner.task and isinstance(y, np.ndarray) and y.shape[1:] == (1,):
             message = "A column-vector y was passed when a 1d array was expected."
             warnings.warn(message, DataConversionWarning, stacklevel=3)

@@ -8,6 +8,7 @@ from clearwood.core.arrays import Array, Floats
 from clearwood.core.threads import thread_limit
 from clearwood.estimators.base import settings_from
 from clearwood.estimators.clusterer import Clusterer
+from clearwood.table.frames import is_dask_frame
 
 
 class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
@@ -16,13 +17,12 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         super().fit(X, y, sample_weight)
         self.inertia_, self.n_iter_ = self.model_.inertia, self.model_.n_iter
-        if (
-            sample_weight is not None
-            and not isinstance(sample_weight, str)
-            and np.asarray(sample_weight).ndim
-        ):
+        if sample_weight is not None and not isinstance(sample_weight, str) and np.ndim(sample_weight):
             # The model rescales fractional weights; scikit-learn's inertia takes them as given.
-            self.inertia_ *= np.asarray(sample_weight, float).sum() / self.model_.profiles.sizes.sum()
+            total = (
+                sample_weight.sum().compute() if is_dask_frame(X) else np.asarray(sample_weight, float).sum()
+            )
+            self.inertia_ *= total / self.model_.profiles.sizes.sum()
         self.cluster_centers_: Array = self.model_.centre_cells()
         self._n_features_out = self.n_clusters_
         return self

@@ -11,12 +11,13 @@ import numpy as np
 from clearwood.core.arrays import Array, Floats
 from clearwood.core.errors import ClearwoodError, ClearwoodWarning, ModelFileError
 from clearwood.core.files import PathLike
+from clearwood.core.names import PREDICT_PARTITIONS, resolve
 from clearwood.model.changes import Regions, smallest_changes
 from clearwood.model.display import Displayed
 from clearwood.model.explanation import Coded, Explanation
 from clearwood.model.wording import counted, listing, one_line
 from clearwood.model.working import Working
-from clearwood.table.frames import conform
+from clearwood.table.frames import conform, is_partitioned
 from clearwood.table.schema import Schema, Signature, Target
 from clearwood.table.table import Table
 
@@ -114,12 +115,16 @@ class Model(Displayed, ABC):
 
     def predict(self, X: Any) -> Array:
         """The answer for each row. Columns are matched by name, and only those in use are needed."""
+        if is_partitioned(X):
+            return resolve(PREDICT_PARTITIONS)(self, X, probabilities=False)
         return self.labelled(self.answers(self.conform(X)))
 
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each class for each row, in the order of `classes`."""
         if not self.classes:
             raise ClearwoodError("Only a model of classes gives probabilities. Use predict.")
+        if is_partitioned(X):
+            return resolve(PREDICT_PARTITIONS)(self, X, probabilities=True)
         return self.scores(self.conform(X))
 
     def explain(self, X: Any, *, changes: bool = False) -> Explanation:

@@ -1,0 +1,89 @@
+"""Which learners have a partitioned form, and fitting one."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from clearwood.core.errors import DataError, SettingError
+from clearwood.core.names import resolve
+from clearwood.core.settings import check_settings
+from clearwood.core.threads import thread_limit
+from clearwood.distributed.cluster import connected, require_dask
+from clearwood.distributed.partitioned import Partitioned
+from clearwood.distributed.pieces import Source, source_of
+from clearwood.model.base import Model
+from clearwood.model.learner import Learner
+from clearwood.model.wording import listing
+from clearwood.table.schema import Task
+
+USE_A_SAMPLE = (
+    "learn from a sample in memory: --sample ROWS, "
+    "clearwood.read(PATH, sample=ROWS) or X.sample(frac=...).compute()."
+)
+
+
+class _Form(NamedTuple):
+    """The function that learns, the rows that it wants sampled, and the settings that it cannot follow."""
+
+    learn: str
+    n_sampled: int
+    refused: tuple[str, ...] = ()
+
+
+_TREE = _Form(
+    "distributed.trees.learning:learn_tree",
+    30_000,
+    (
+        *("category_test", "gaps", "max_features", "column_costs", "first_test", "stop"),
+        *("confidence", "subtree_raising", "validation", "validation_fraction"),
+    ),
+)
+_FORMS = {
+    "ClassificationTree": _TREE,
+    "RegressionTree": _TREE,
+    "NaiveBayes": _Form("distributed.additive:learn_bayes", 200_000),
+    "LinearRegression": _Form("distributed.additive:learn_linear", 0, ("solver", "learning_rate")),
+    "KMeansClustering": _Form("distributed.kmeans:learn_kmeans", 100_000),
+}
+
+
+def fit_partitions(learner: Learner, X: Any, y: Any = None, weights: Any = None) -> Model:
+    """Learn from a Dask DataFrame or Parquet files, on the current client or else a local cluster."""
+    form_of(learner)
+    if learner.task and y is None:
+        raise DataError("This learner requires y to be passed, but the target y is None.")
+    require_dask()
+    source = source_of(X, y if learner.task else None, weights)
+    with thread_limit(learner.n_jobs), connected() as client:
+        return learn(learner, surveyed(client, source, learner, learner.task))
+
+
+def surveyed(client: Any, source: Source, learner: Learner, task: Task | None) -> Partitioned:
+    """Without a `task`, the target decides it."""
+    seed = int(learner.random().integers(2**62))
+    return Partitioned.of(client, source, task, seed, form_of(learner).n_sampled)
+
+
+def learn(learner: Learner, rows: Partitioned) -> Model:
+    model: Model = resolve(form_of(learner).learn)(learner, rows)
+    return replace(model, notes=rows.notes + model.notes, settings=learner.changed_settings())
+
+
+def form_of(learner: Learner) -> _Form:
+    """Refuse, before any row is read, what cannot be done on partitions."""
+    name = type(learner).__name__
+    if name not in _FORMS:
+        raise SettingError(
+            f"{name} has no partitioned form; trees, naive Bayes, linear regression and k-means have. "
+            f"Use one of those, or {USE_A_SAMPLE}"
+        )
+    check_settings(learner)
+    form = _FORMS[name]
+    refused = [name for name in form.refused if name in learner.changed_settings()]
+    refused += ["working"] * learner.working
+    if form is _TREE:
+        refused += resolve("distributed.trees.learning:refused_choices")(learner)
+    if refused:
+        raise SettingError(
+            f"There is no partitioned form of {listing(refused)}. Leave that out, or {USE_A_SAMPLE}"
+        )
+    return form

@@ -1,0 +1,161 @@
+"""A surveyed table on a cluster: what `Dataset` is to rows in memory."""
+
+import functools
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from clearwood.core.errors import DataError
+from clearwood.core.progress import progress
+from clearwood.distributed.cluster import added_up, task
+from clearwood.distributed.pieces import SAMPLING, Piece, Source
+from clearwood.distributed.survey import Survey, batch_weights
+from clearwood.table.dataset import Dataset
+from clearwood.table.frames import conform, reread
+from clearwood.table.reading.read import read_batches
+from clearwood.table.reading.source import Raw
+from clearwood.table.schema import Column, Signature, Task
+from clearwood.table.table import Table
+
+T = TypeVar("T")
+
+SAMPLE_CELLS = 4_000_000
+FEWEST_SAMPLED = 2_000
+
+
+@dataclass(frozen=True, eq=False)
+class Reader:
+    """Reads any batch by the table's one signature. `source` has no pieces, since every task carries it."""
+
+    source: Source
+    signature: Signature
+    weight_scale: float
+
+    def datasets(self, piece: Piece) -> Iterator[Dataset]:
+        """The piece's batches that have rows to learn from."""
+        for place, raw in piece.batches():
+            with _located(place):
+                data = self.dataset(raw)
+            if len(data):
+                yield data
+
+    def dataset(self, raw: Raw) -> Dataset:
+        source, signature = self.source, self.signature
+        (batch,) = read_batches(raw, **source.options)
+        table = conform(batch, signature, range(len(signature.schema)))
+        weights, y = np.ones(len(batch)), np.empty(0)
+        if source.weights:
+            column = Column(source.weights, "numeric")
+            cells = reread(batch, batch.schema.index(source.weights), column)
+            weights = batch_weights(Table.of([column], cells[:, None]), source.weights) * self.weight_scale
+        keep = weights > 0
+        if source.target and signature.target:
+            y = np.array(reread(batch, batch.schema.index(source.target), signature.target.column))
+            keep &= ~np.isnan(y)
+        if not keep.all():
+            table, weights, y = table.take(keep), weights[keep], y[keep] if len(y) else y
+        by_class = signature.target is not None and bool(signature.target.classes)
+        return Dataset(signature, table, y.astype(np.int32) if by_class else y, weights)
+
+
+@dataclass(frozen=True, eq=False)
+class Partitioned:
+    client: Any
+    pieces: Any
+    survey: Survey
+    reader: Reader
+    seed: int
+
+    @classmethod
+    def of(cls, client: Any, source: Source, task: Task | None, seed: int, n_sampled: int) -> "Partitioned":
+        """Read the table once, to settle its signature and draw about `n_sampled` rows."""
+        bare = replace(source, pieces=())
+        surveying = partial(_survey, bare, seed, n_sampled, len(source.pieces))
+        with progress("Surveying the partitions"):
+            survey = added_up(client, source.pieces, surveying, Survey.merge)
+        if survey is None:
+            raise DataError("The table has no rows to learn from.")
+        signature = survey.signature(source, task)
+        scale = 1.0 if survey.whole_weights else survey.n_kept / survey.weight
+        return cls(client, source.pieces, survey, Reader(bare, signature, scale), seed)
+
+    def __len__(self) -> int:
+        return self.survey.n_kept
+
+    @property
+    def signature(self) -> Signature:
+        return self.reader.signature
+
+    @property
+    def weight(self) -> float:
+        return self.survey.weight * self.reader.weight_scale
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        n_left, n_rows, target = self.survey.n_unlabelled, self.survey.n_rows, self.signature.target
+        if not (n_left and target):
+            return ()
+        return (f"Left out {n_left:,} of {n_rows:,} rows, which have no {target.name}.",)
+
+    @cached_property
+    def sample(self) -> Dataset:
+        """Random rows from every partition, weighted to make up for those that gave more than their share."""
+        raws, shares = zip(*self.survey.samples.values(), strict=True)
+        parts, share = list(map(self.reader.dataset, raws)), np.concatenate(shares)
+        table = Table.of(self.signature.schema.columns, np.concatenate([p.table.matrix() for p in parts]))
+        weights = np.concatenate([part.weights for part in parts]) * (share / share.mean())
+        y = np.concatenate([part.y for part in parts])
+        return Dataset(self.signature, replace(table, schema=self.signature.schema), y, weights)
+
+    @cached_property
+    def digest(self) -> Dataset:
+        """A row for each class with that class's weight, for settings that need to know no more.
+
+        For a number, the sample's rows with the table's weight.
+        """
+        sample, classes = self.sample, self.survey.classes
+        if classes is None or not sample.n_classes:
+            return sample.reweighted(sample.weights * (self.weight / sample.weights.sum()))
+        y = np.array([sample.target.class_index(label) for label in classes], np.int32)
+        weights = np.array(list(classes.values())) * self.reader.weight_scale
+        return Dataset(self.signature, sample.table.take(np.zeros(len(y), np.int64)), y, weights)
+
+    def added_up(self, summarise: Callable[[Dataset], T], merge: Callable[[T, T], T]) -> T:
+        """One pass over all the rows."""
+        with progress("Adding up the partitions"):
+            return added_up(self.client, self.pieces, partial(_add_up, self.reader, summarise, merge), merge)
+
+    def kept_on_workers(self, store: Callable[[Reader, Piece], Any]) -> list[Any]:
+        """Each piece in a form for many passes. If a worker is lost, Dask makes its pieces again."""
+        tasks = [task(partial(store, self.reader), piece) for piece in self.pieces]
+        return self.client.compute(tasks, optimize_graph=False)
+
+
+def _survey(source: Source, seed: int, n_sampled: int, n_pieces: int, piece: Piece) -> Survey | None:
+    random, merged = piece.random(seed, SAMPLING), None
+    for place, raw in piece.batches():
+        wanted = max(min(n_sampled, SAMPLE_CELLS // len(raw.names)), FEWEST_SAMPLED)
+        with _located(place):
+            survey = Survey.of(raw, source, wanted / n_pieces / piece.n_rows, random)
+        merged = survey if merged is None else merged.merge(survey)
+    return merged
+
+
+def _add_up(
+    reader: Reader, summarise: Callable[[Dataset], T], merge: Callable[[T, T], T], piece: Piece
+) -> T | None:
+    summaries = map(summarise, reader.datasets(piece))
+    first = next(summaries, None)
+    return None if first is None else functools.reduce(merge, summaries, first)
+
+
+@contextmanager
+def _located(place: str) -> Iterator[None]:
+    try:
+        yield
+    except DataError as error:
+        raise DataError(f"In {place}: {error}") from None

@@ -1,0 +1,154 @@
+"""A table as pieces, each of which one task reads in batches of bounded size."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from clearwood.core.arrays import Indices
+from clearwood.core.errors import DataError
+from clearwood.core.threads import spans
+from clearwood.distributed.cluster import task
+from clearwood.table.arrow import to_array
+from clearwood.table.buffers import from_numpy, whole
+from clearwood.table.frames import is_dask_frame, plain_column
+from clearwood.table.reading.parquet import RowGroup, row_groups
+from clearwood.table.reading.source import Raw
+
+BATCH_CELLS = 2**21
+PIECE_CELLS = 2**24
+# Pieces depend on the table alone, never on the cluster, so every cluster gives the same model.
+FEWEST_PIECES = 4
+# The names under which a target and weights that were given apart travel with their rows.
+GIVEN_TARGET, GIVEN_WEIGHTS = "__target__", "__weights__"
+# What a piece draws random numbers for.
+SAMPLING, PRUNING, TESTING = range(3)
+
+
+class Piece:
+    """Consecutive rows. `number` is its place in the table."""
+
+    def __init__(self, number: int, n_rows: int) -> None:
+        self.number, self.n_rows = number, n_rows
+
+    def batches(self) -> Iterator[tuple[str, Raw]]:
+        """Each batch, with words for where it starts."""
+        raise NotImplementedError
+
+    def random(self, seed: int, purpose: int) -> np.random.Generator:
+        """The same draws on any worker, however often the piece is read."""
+        return np.random.default_rng([seed, purpose, self.number])
+
+
+class _ParquetPiece(Piece):
+    def __init__(self, number: int, groups: list[RowGroup]) -> None:
+        super().__init__(number, sum(group.n_rows for group in groups))
+        self._groups = groups
+
+    def batches(self) -> Iterator[tuple[str, Raw]]:
+        for group in self._groups:
+            for count, raw in enumerate(group.batches(BATCH_CELLS)):
+                yield f"{group.file}, row group {group.number}" + f", batch {count + 1}" * bool(count), raw
+
+
+class _FramePiece(Piece):
+    def __init__(self, number: int, frame: Any) -> None:
+        super().__init__(number, len(frame))
+        self._frame = frame
+
+    def batches(self) -> Iterator[tuple[str, Raw]]:
+        names = list(map(str, self._frame.columns))
+        for rows in spans(self.n_rows, max(BATCH_CELLS // len(names), 1)):
+            columns = (column for _, column in self._frame.iloc[rows].items())
+            arrays = [to_array(name, plain_column(c)) for name, c in zip(names, columns, strict=True)]
+            place = f"partition {self.number}" + f", after row {rows.start:,}" * bool(rows.start)
+            yield place, Raw(names, arrays, typed=True)
+
+
+class _Share(Piece):
+    """The rows of a piece that are drawn for testing, or else all the others."""
+
+    def __init__(self, share: float, tested: bool, seed: int, piece: Piece) -> None:
+        super().__init__(piece.number, piece.n_rows)
+        self._piece, self._share, self._tested, self._seed = piece, share, tested, seed
+
+    def batches(self) -> Iterator[tuple[str, Raw]]:
+        random = self.random(self._seed, TESTING)
+        for place, raw in self._piece.batches():
+            rows = np.flatnonzero((random.random(len(raw)) < self._share) == self._tested)
+            if len(rows):
+                yield place, taken(raw, rows)
+
+
+@dataclass(frozen=True)
+class Source:
+    """Pieces or tasks that give them, the columns of the target and weights, and options for reading.
+
+    `given_target` is the name and type of a target that came apart from the table.
+    """
+
+    pieces: Sequence[Any]
+    target: str | None = None
+    weights: str | None = None
+    options: dict[str, Any] = field(default_factory=dict)
+    given_target: tuple[str, Any] | None = None
+
+    def share(self, share: float, tested: bool, seed: int) -> "Source":
+        return replace(self, pieces=[task(partial(_Share, share, tested, seed), p) for p in self.pieces])
+
+
+def source_of(X: Any, y: Any = None, weights: Any = None) -> Source:
+    """A Dask DataFrame, or a Parquet file or folder. `y` and `weights` are column names or Dask Series."""
+    if is_dask_frame(X):
+        return _frame_source(X, y, weights)
+    if not isinstance(y, str | None) or not isinstance(weights, str | None):
+        raise DataError("With a folder of Parquet files, give y and sample_weight as the names of columns.")
+    return Source(_parquet_pieces(os.fspath(X)), y, weights)
+
+
+def _parquet_pieces(path: str) -> list[Piece]:
+    groups = row_groups(path)
+    if not groups:
+        raise DataError("The table has no rows to learn from.")
+    starts = np.cumsum([0, *(group.n_rows for group in groups)])
+    size = min(PIECE_CELLS / len(groups[0].schema), starts[-1] / FEWEST_PIECES)
+    joined: dict[int, list[RowGroup]] = {}
+    for group, start in zip(groups, starts, strict=False):
+        joined.setdefault(int(start // size), []).append(group)
+    return [_ParquetPiece(number, own) for number, own in enumerate(joined.values())]
+
+
+def _frame_source(X: Any, y: Any, weights: Any) -> Source:
+    given_target = None
+    if not isinstance(y, str | None):
+        X = _beside(X, GIVEN_TARGET, y, "y")
+        y, given_target = GIVEN_TARGET, (y.name if isinstance(y.name, str) and y.name else "y", y.dtype)
+    if not isinstance(weights, str | None):
+        X, weights = _beside(X, GIVEN_WEIGHTS, weights, "sample_weight"), GIVEN_WEIGHTS
+    pieces = [task(partial(_FramePiece, number), part) for number, part in enumerate(X.to_delayed())]
+    return Source(pieces, y, weights, given_target=given_target)
+
+
+def _beside(X: Any, name: str, values: Any, what: str) -> Any:
+    from dask.dataframe import Series
+
+    if not isinstance(values, Series) or values.npartitions != X.npartitions:
+        raise DataError(
+            f"With a Dask DataFrame, {what} must be a column's name or a Dask Series partitioned alike."
+        )
+    return X.assign(**{name: values})
+
+
+def taken(raw: Raw, rows: Indices) -> Raw:
+    chosen = from_numpy(rows)
+    return replace(raw, arrays=[array.take(chosen) for array in raw.arrays])
+
+
+def joined(raws: Sequence[Raw]) -> Raw:
+    """All must have the same types."""
+    columns = zip(*(raw.arrays for raw in raws), strict=True)
+    return replace(raws[0], arrays=[pa.concat_arrays(list(map(whole, parts))) for parts in columns])

@@ -1,0 +1,36 @@
+"""A learner's score on rows that a fit on partitions did not see."""
+
+from dataclasses import replace
+from operator import add
+
+from clearwood.core.errors import DataError
+from clearwood.distributed.cluster import added_up
+from clearwood.distributed.fitting import learn, surveyed
+from clearwood.distributed.partitioned import SAMPLE_CELLS, Partitioned
+from clearwood.distributed.pieces import Piece, Source, joined
+from clearwood.evaluation.drift import drift
+from clearwood.evaluation.result import Evaluation
+from clearwood.model.learner import Learner
+from clearwood.table.reading.read import read
+from clearwood.table.reading.source import Raw
+
+TESTED_SHARE = 0.2
+
+
+def held_out(learner: Learner, source: Source, rows: Partitioned) -> Evaluation:
+    """Fit again without some rows of every partition, and score on those. They are few enough for memory."""
+    share = min(TESTED_SHARE, SAMPLE_CELLS / len(rows.survey.columns) / rows.survey.n_rows)
+    tested = added_up(rows.client, source.share(share, True, rows.seed).pieces, _batches, add)
+    if not tested:
+        raise DataError("The table has too few rows to hold any out.")
+    model = learn(
+        learner, surveyed(rows.client, source.share(share, False, rows.seed), learner, learner.task)
+    )
+    table = read(joined(tested), strict=False, **source.options)
+    evaluation = drift(model, table, source.target, sample_weight=source.weights).evaluation
+    assert evaluation is not None
+    return replace(evaluation, held_out=True, method="a random hold-out from all partitions")
+
+
+def _batches(piece: Piece) -> list[Raw]:
+    return [raw for _, raw in piece.batches()]

@@ -1,0 +1,138 @@
+"""Learning a tree from partitions: which leaves to grow, and how large a tree to keep."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from clearwood.core.arrays import Floats, Indices
+from clearwood.core.progress import progress
+from clearwood.distributed.partitioned import Partitioned
+from clearwood.distributed.trees.counting import merged_totals
+from clearwood.distributed.trees.growing import Grower
+from clearwood.table.dataset import Dataset
+from clearwood.trees.classic.cost_complexity import prune_at
+from clearwood.trees.classic.inputs import Method
+from clearwood.trees.default.aim import MAX_LEAVES
+from clearwood.trees.default.objective import Objective
+from clearwood.trees.default.pricing import Pricing
+from clearwood.trees.default.sizes import Prunings
+from clearwood.trees.grower import Growth, best_first
+from clearwood.trees.learners import Tree
+from clearwood.trees.model import TreeModel
+from clearwood.trees.nodes import Nodes
+
+# Rows held out to choose the size: a fifth of a small table, and no more than it takes of a large one.
+HELD_SHARE, HELD_ROWS = 0.2, 200_000
+# Growth goes this many levels below a tree that is this many times the best size so far.
+LOOK_BELOW, GENEROSITY = 2, 1.5
+# A test may pay only through those below it, so the first levels are always grown.
+FIRST_LEVELS = 5
+
+
+def refused_choices(learner: Tree) -> list[str]:
+    learner.refuse_senseless()
+    refused = ["criterion='gain_ratio'"] * (learner.criterion == "gain_ratio")
+    if learner.pruner is None or learner.ccp_alpha is not None:
+        if not learner.given() & {"max_depth", "max_leaf_nodes", "min_samples_leaf"}:
+            asked = "prune=None" if learner.ccp_alpha is None else "ccp_alpha"
+            refused.append(f"{asked} without max_depth, max_leaf_nodes or min_samples_leaf")
+    elif learner.pruner != "auto":
+        refused.append(f"prune={learner.pruner!r}")
+    return refused
+
+
+def learn_tree(learner: Tree, rows: Partitioned) -> TreeModel:
+    digest = learner.with_costs(rows.digest)
+    method = learner.method(digest)
+    growth = learner.growth(method, digest)
+    if learner.pruner == "auto":
+        nodes = _sized_on_held_rows(rows, digest, growth, learner.searches(method))
+    else:
+        nodes = _within_limits(rows, digest, growth)
+    return learner.finished(digest, method, _cut_back(learner, nodes, digest, method))
+
+
+def _grow(grower: Grower, wanted: Callable[[Nodes], Indices]) -> None:
+    """Examine the `wanted` nodes of each new shape, until there are none and every leaf is counted."""
+    shape, leaves = grower.shape(), np.arange(min(grower.max_depth, 1))
+    with progress("Growing the tree") as bar:
+        while True:
+            grower.advance(shape, leaves)
+            bar.advance()
+            shape = grower.shape()
+            leaves = np.setdiff1d(wanted(shape), list(grower.examined))
+            leaves = leaves[shape.depths[leaves] < grower.max_depth]
+            if not len(leaves) and len(shape) == len(grower.nodes):
+                return
+
+
+def _within_limits(rows: Partitioned, digest: Dataset, growth: Growth) -> Nodes:
+    """The greedy tree. With a limit on leaves, only those that best-first growth could reach are examined."""
+    grower = Grower(rows, digest, growth, held_share=0.0)
+
+    def limited(nodes: Nodes) -> Nodes:
+        return best_first(nodes, grower.gains(), growth.max_leaves or len(nodes))
+
+    _grow(grower, lambda shape: _numbers(limited(_numbered(shape))))
+    return limited(grower.nodes)
+
+
+def _sized_on_held_rows(rows: Partitioned, digest: Dataset, growth: Growth, searches: bool) -> Nodes:
+    """Grow a little beyond the size that held-out rows prefer, and return that size with all rows' totals."""
+    if searches:
+        growth = replace(growth, charge=1.0)
+    growth = replace(growth, min_leaf=max(growth.min_leaf, rows.weight / 20_000))
+    grower, objective = (
+        Grower(rows, digest, growth, min(HELD_SHARE, HELD_ROWS / len(rows))),
+        Objective.of(digest),
+    )
+
+    def choose() -> tuple[Prunings, int]:
+        grown, held = grower.nodes.totals, grower.held
+        losses, judged = objective.losses(grown, grown), objective.losses(grown, held)
+        prunings = Prunings(_numbered(grower.nodes), losses, judged, growth.max_leaves or MAX_LEAVES)
+        held_weight = held[0].sum() if digest.n_classes else held[0, 0]
+        return prunings, _best_size(prunings, float(held_weight), digest, growth)
+
+    def promising(shape: Nodes) -> Indices:
+        prunings, size = choose()
+        near = np.zeros(len(shape), bool)
+        near[_numbers(prunings.at(int(GENEROSITY * size) + 1))] = True
+        for _ in range(LOOK_BELOW - 1):
+            near[1:] |= near[shape.parent[1:]]
+        return np.flatnonzero(near | (shape.depths < FIRST_LEVELS))
+
+    _grow(grower, promising)
+    prunings, size = choose()
+    nodes = prunings.at(size)
+    totals = merged_totals(grower.nodes.totals, grower.held, digest.n_classes > 0)
+    return replace(nodes, totals=totals[_numbers(nodes)])
+
+
+def _best_size(prunings: Prunings, held_weight: float, digest: Dataset, growth: Growth) -> int:
+    if not held_weight:
+        return 1
+    estimates: Floats = prunings.judged / held_weight
+    # One leaf gets the benefit of the doubt: a tree must beat it by more than luck would give.
+    estimates[0] -= np.sqrt(min(estimates[0], 1.0) / held_weight) * 0.5
+    return Pricing.of(estimates, digest.n_classes, growth.max_leaves is not None).best_size(estimates)
+
+
+def _cut_back(learner: Tree, nodes: Nodes, digest: Dataset, method: Method) -> Nodes:
+    """Apply the rules for stopping and a fixed price per leaf, which need only the nodes' totals."""
+    if len(nodes) > 1 and (rules := learner.stopping_rules(nodes, digest, method)):
+        nodes = nodes.pruned(np.logical_and.reduce([passes for passes, _ in rules.values()]))[0]
+    if len(nodes) > 1 and learner.ccp_alpha:
+        loss = "errors" if digest.n_classes and learner.ccp_loss == "errors" else method.impurity
+        nodes = prune_at(nodes, digest, loss, learner.ccp_alpha, None)
+    return nodes
+
+
+def _numbered(nodes: Nodes) -> Nodes:
+    """The tree with each node's number in place of its totals, which pruning then carries along."""
+    return replace(nodes, totals=np.arange(len(nodes), dtype=np.float64)[:, None])
+
+
+def _numbers(nodes: Nodes) -> Indices:
+    return nodes.totals[:, 0].astype(np.int64)
