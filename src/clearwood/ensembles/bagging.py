@@ -12,7 +12,7 @@ from clearwood.core.threads import parallel_map, spans, thread_count
 from clearwood.ensembles.bagged import BaggedModel
 from clearwood.model.base import Model
 from clearwood.model.learner import Classification, Learner, Regression
-from clearwood.model.members import SEEDS, fit_member, for_members, member_learner
+from clearwood.model.members import SEEDS, fit_member, for_members, member_learner, threads_for
 from clearwood.model.working import Working
 from clearwood.table.dataset import Dataset
 from clearwood.trees.classic.options import COLUMNS_HELP, Columns, column_count, count_or_share
@@ -42,7 +42,7 @@ class Bagging(Learner):
         batch = max(WAITING_SCORES // (len(data) * (data.n_classes or 1)), 2 * thread_count())
         members: list[Model] = []
         out_of_bag = OutOfBag(data)
-        with progress("Bagging", self.n_estimators) as bar:
+        with progress("Bagging", self.n_estimators) as bar, threads_for(data):
 
             def fit_one(seed: int) -> tuple[Model, Indices, Floats | None]:
                 draws = self._draw(data.weights, np.random.default_rng(seed))

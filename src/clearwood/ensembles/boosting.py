@@ -9,12 +9,12 @@ import numpy as np
 from clearwood.core.folds import deal_folds
 from clearwood.core.progress import progress
 from clearwood.core.settings import setting
-from clearwood.core.threads import parallel_map, thread_limit
+from clearwood.core.threads import parallel_map
 from clearwood.ensembles.boosted import BoostedModel
 from clearwood.ensembles.rounds import Plan, boost
 from clearwood.ensembles.weak_trees import SMALL_LEAVES, LargeTree, ShallowTree, SmallTree
 from clearwood.model.learner import Classification, Learner
-from clearwood.model.members import member_learner
+from clearwood.model.members import member_learner, threads_for
 from clearwood.model.working import Working
 from clearwood.table.dataset import Dataset
 from clearwood.trees.learners import ClassificationTree
@@ -23,8 +23,6 @@ from clearwood.trees.learners import ClassificationTree
 LARGE_TREE_HEED = 0.6
 TRIAL_ROUNDS, TRIAL_FOLDS = 10, 4
 FEWEST_TRIAL_ROWS, ROWS_FOR_ONE_FOLD, MOST_TRIAL_ROWS = 30, 2000, 50_000
-# On fewer cells than this, threads only wait for one another.
-CELLS_WORTH_THREADS = 20_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,7 +94,6 @@ class AdaBoost(Classification):
             held = data.subset(np.flatnonzero(folds == fold))
             return held.weights[model.answers(held.table) == held.y].sum()
 
-        is_small = len(data) * len(data.schema) < CELLS_WORTH_THREADS
-        with progress("Trying members"), thread_limit(1 if is_small else None):
+        with progress("Trying members"), threads_for(data):
             right = np.reshape(parallel_map(weight_right, product(plans, range(n_folds))), (len(plans), -1))
         return (right.sum(axis=1) / data.weights[folds < n_folds].sum()).tolist()

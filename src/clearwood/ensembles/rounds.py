@@ -75,10 +75,9 @@ def _rounds(
             wrong = answers != data.y
             error = float((weights * wrong).sum() / total)
             if error == 0:
-                vote = _deciding_vote(rounds, total, n_rivals)
-                ending = (
-                    f"Boosting ended at round {number}, whose member gets every row right and so decides."
-                )
+                # In place of an infinite vote: that for half a row wrong, or what it takes to win every row.
+                vote = max(math.log(n_rivals * (2 * total + 1)), poll.largest_deficit() + 1)
+                ending = f"Boosting ended at round {number}, whose member gets every row right."
                 return [*rounds, Round(member, 0.0, vote, poll.add(answers, vote))], ending
             if error >= n_rivals / (n_rivals + 1) - CHANCE_TOLERANCE:
                 return rounds or [Round(member, error, 1.0, error)], _too_weak(number, error, n_rivals)
@@ -107,6 +106,10 @@ class Poll:
         self.totals = np.zeros((len(data), data.n_classes))
         self.leaders = np.zeros(len(data), np.int64)
 
+    def largest_deficit(self) -> float:
+        """The most by which any row's own class trails its leader."""
+        return float((self.totals.max(axis=1) - self.totals[np.arange(len(self.data)), self.data.y]).max())
+
     def add(self, answers: Array, vote: float) -> float:
         """Count one more member, and return the training error."""
         answers = np.require(answers, np.int64, "CW")
@@ -127,11 +130,6 @@ def _count_vote(
         wrong += weights[row] * (leaders[row] != y[row])
         whole += weights[row]
     return wrong / whole
-
-
-def _deciding_vote(earlier: list[Round], total: float, n_rivals: int) -> float:
-    """In place of a perfect member's infinite vote: all the others, plus its vote if half a row were wrong."""
-    return sum(one.vote for one in earlier) + math.log(n_rivals * (2 * total + 1))
 
 
 def _too_weak(number: int, error: float, n_rivals: int) -> str:

@@ -1,16 +1,19 @@
 """Turning what the user named as a member into a learner, and fitting it."""
 
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Any
 
 from clearwood.core.errors import SettingError
 from clearwood.core.names import learner_class
 from clearwood.core.settings import check_settings
+from clearwood.core.threads import thread_limit
 from clearwood.model.base import Model
 from clearwood.model.learner import Learner, as_learner
 from clearwood.table.dataset import Dataset
 
 SEEDS = 2**31
+CELLS_WORTH_THREADS = 20_000
 
 
 def member_learner(given: Any, data: Dataset, **changes: Any) -> Learner:
@@ -44,3 +47,8 @@ def for_members(data: Dataset) -> Dataset:
 def fit_member(learner: Learner, data: Dataset, seed: int) -> Model:
     """The ensemble's seed decides the member's, so that members differ and the whole is repeatable."""
     return replace(learner, random_state=int(seed)).fit(data)
+
+
+def threads_for(data: Dataset) -> AbstractContextManager[None]:
+    """Members of a small table spend their time in Python, where threads only wait for one another."""
+    return thread_limit(1 if len(data) * len(data.schema) < CELLS_WORTH_THREADS else None)

@@ -22,7 +22,10 @@ def prune(
     Working from the end, a test is dropped alone or, if that is shorter, with all that follow it.
     """
     covers = np.array([*(np.bitwise_and.reduce(sets[list(t.literals)]) for t in tests), layout.every_row])
-    prices = literal_nats * np.array([*(len(test.literals) for test in tests), 0])
+    # Each class after the first gives a test one more way to look good by chance.
+    prices = np.array(
+        [literal_nats * len(test.literals) + np.count_nonzero(test.totals) - 1 for test in tests]
+    )
 
     def length(kept: list[int], taken: Bits) -> float:
         """The length of the end of a list, for the rows that its start has not taken."""
