@@ -70,14 +70,18 @@ def test_every_test_is_as_good_as_the_plain_twins(criterion, seed):
     if criterion != "squared_error":
         y = np.digitize(y, [1.0] if seed < 3 else [0.0, 1.0, 2.0])
     estimator = TreeRegressor if criterion == "squared_error" else TreeClassifier
-    model = estimator(criterion=criterion, max_depth=5, **PLAIN).fit(frame, y, weights).model_
+    min_leaf = 7 if seed % 3 < 2 and seed % 2 else 1
+    model = estimator(criterion=criterion, max_depth=5, min_samples_leaf=min_leaf, **PLAIN)
+    model = model.fit(frame, y, weights).model_
     model.check()
     table, nodes = model.conform(frame), model.nodes
     everything = as_table(frame)
     reaching = {0: np.arange(150)}
     for node, depth in nodes.walk():
         rows = reaching[node]
-        best = plain_best_remainder(everything, rows, y, weights, criterion, 1e-9)
+        best = plain_best_remainder(
+            everything, rows, y, weights, criterion, min_leaf if min_leaf > 1 else 1e-9
+        )
         if nodes.is_leaf[node]:
             assert depth == 5 or best is None or len(set(y[rows])) == 1
             assert (model.stops(table)[rows] == node).all()
@@ -95,14 +99,15 @@ def test_every_test_is_as_good_as_the_plain_twins(criterion, seed):
     "limits", [{"max_depth": 4}, {"max_leaf_nodes": 20}, {"max_depth": 5, "min_samples_leaf": 40}]
 )
 @pytest.mark.parametrize("criterion", ["entropy", "gini", "squared_error"])
-def test_plain_tree_parts_rows_as_scikit_learn_does(criterion, limits):
+@pytest.mark.parametrize("edges", [[0], [-1, 1]])
+def test_plain_tree_parts_rows_as_scikit_learn_does(criterion, limits, edges):
     random = np.random.default_rng(1)
     X = random.normal(size=(6000, 8)).astype(np.float32)
     y = X[:, 0] * X[:, 1] + X[:, 2] + 2 * random.normal(size=6000)
     if criterion == "squared_error":
         ours, theirs = TreeRegressor, DecisionTreeRegressor
     else:
-        ours, theirs, y = TreeClassifier, DecisionTreeClassifier, np.digitize(y, [-1, 1])
+        ours, theirs, y = TreeClassifier, DecisionTreeClassifier, np.digitize(y, edges)
     our_leaves = ours(criterion=criterion, **limits, **PLAIN).fit(X, y).model_.apply(X)
     their_leaves = theirs(criterion=criterion, random_state=0, **limits).fit(X, y).apply(X)
     assert (

@@ -12,12 +12,16 @@ LOOK_AHEAD = 16
 
 
 @inner(inline=True)
+def _add_residual(tallies: Floats, start: int, weight: float, residual: float) -> None:
+    tallies[np.uint64(start + WEIGHT)] += weight
+    tallies[np.uint64(start + SUM)] += weight * residual
+    tallies[np.uint64(start + SQUARES)] += weight * residual * residual
+
+
+@inner(inline=True)
 def add_row(tallies: Floats, start: int, row: Record, slot_of_class: Indices, node: Record) -> None:
     if node.criterion == SQUARED_ERROR:
-        residual = row.y - node.mean
-        tallies[np.uint64(start + WEIGHT)] += row.weight
-        tallies[np.uint64(start + SUM)] += row.weight * residual
-        tallies[np.uint64(start + SQUARES)] += row.weight * residual * residual
+        _add_residual(tallies, start, row.weight, row.y - node.mean)
     else:
         tallies[np.uint64(start + slot_of_class[np.uint32(row.y)])] += row.weight
 
@@ -37,8 +41,17 @@ def count_total(rows: Array, slot_of_class: Indices, total: Floats, node: Record
         for row in rows:
             add_row(total, 0, row, slot_of_class, node)
     else:
-        for row in rows:
-            total[np.uint32(row.y)] += row.weight
+        if node.n_classes == 2:  # sums kept in registers need not wait for memory
+            first_class = second_class = 0.0
+            for row in rows:
+                first_class, second_class = (
+                    first_class + row.weight * (1 - row.y),
+                    second_class + row.weight * row.y,
+                )
+            total[0], total[1] = first_class, second_class
+        else:
+            for row in rows:
+                total[np.uint32(row.y)] += row.weight
         node.width = 0
         for label in range(node.n_classes):
             if total[label] > 0:
@@ -53,7 +66,8 @@ def count_total(rows: Array, slot_of_class: Indices, total: Floats, node: Record
 
 @inner(inline=True)
 def bucket_of(code: int, layout: Record) -> int:
-    return max((code - layout.origin) >> layout.shift, 0) if code >= 0 else 0
+    """The bucket of a code in the layout's range. A gap's sign bit masks it to 0."""
+    return (np.int64(code) - layout.origin) >> (layout.shift & 63) & ~(np.int64(code) >> 63)
 
 
 @inner
@@ -63,25 +77,31 @@ def count_buckets(
     """Tally several columns in one pass, since a row's codes lie together in memory."""
     width, n_columns, flat = node.width, codes.shape[1], codes.reshape(-1)
     first, last = np.int64(layouts[0].column), np.int64(layouts[-1].column)
-    for index in range(len(rows)):
-        ahead = rows[min(index + LOOK_AHEAD, len(rows) - 1)].row * n_columns
-        prefetch(flat, ahead + first)
-        prefetch(flat, ahead + last)
-        row = rows[index]
-        row_codes, weight = codes[row.row], row.weight
+    for index in range(0, len(rows), 2):
+        for step in range(2):
+            ahead = rows[np.uint64(min(index + LOOK_AHEAD + step, len(rows) - 1))].row * n_columns
+            prefetch(flat, ahead + first)
+            prefetch(flat, ahead + last)
+        # Two rows at a time share the reading of each layout. An odd row out is paired with no weight.
+        one, two = rows[np.uint64(index)], rows[np.uint64(min(index + 1, len(rows) - 1))]
+        one_codes, two_codes = codes[one.row], codes[two.row]
+        one_weight, two_weight = one.weight, two.weight * (index + 1 < len(rows))
         if node.criterion == SQUARED_ERROR:
-            residual = row.y - node.mean
-            for place in range(len(layouts)):
-                layout = layouts[place]
-                start = (layout.first + bucket_of(row_codes[layout.column], layout)) * 3
-                tallies[np.uint64(start + WEIGHT)] += weight
-                tallies[np.uint64(start + SUM)] += weight * residual
-                tallies[np.uint64(start + SQUARES)] += weight * residual * residual
+            one_residual, two_residual = one.y - node.mean, two.y - node.mean
+            for layout in layouts:
+                one_at = (layout.first + bucket_of(one_codes[layout.column], layout)) * 3
+                two_at = (layout.first + bucket_of(two_codes[layout.column], layout)) * 3
+                _add_residual(tallies, one_at, one_weight, one_residual)
+                _add_residual(tallies, two_at, two_weight, two_residual)
         else:
-            own = tallies[slot_of_class[np.uint32(row.y)] :]
+            one_tallies = tallies[slot_of_class[np.uint32(one.y)] :]
+            two_tallies = tallies[slot_of_class[np.uint32(two.y)] :]
             for place in range(len(layouts)):
-                layout = layouts[place]
-                own[np.uint64((layout.first + bucket_of(row_codes[layout.column], layout)) * width)] += weight
+                layout = layouts[np.uint64(place)]
+                one_at = (layout.first + bucket_of(one_codes[layout.column], layout)) * width
+                two_at = (layout.first + bucket_of(two_codes[layout.column], layout)) * width
+                one_tallies[np.uint64(one_at)] += one_weight
+                two_tallies[np.uint64(two_at)] += two_weight
 
 
 @inner

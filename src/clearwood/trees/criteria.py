@@ -102,9 +102,28 @@ def quadratic_bound(
 
 @inner(inline=True)
 def close_bound(
-    left: Floats, left_weight: float, bucket: Floats, bucket_weight: float, total: Floats, node: Record
+    left: Floats,
+    left_weight: float,
+    bucket: Floats,
+    bucket_weight: float,
+    total: Floats,
+    node: Record,
+    ends_tried: bool = False,
 ) -> float:
-    """A dearer limit that also holds at a column's two ends."""
+    """A dearer limit that also holds at a column's two ends.
+
+    It may leave out the bucket's ends if they are tried anyway.
+    """
+    if node.criterion == ENTROPY and node.width == 2:
+        # Gain is convex, so it peaks where the bucket's rows of one class all come before the other's,
+        # or at the bucket's ends.
+        bound = -np.inf
+        for corner in range(1, 3) if ends_tried else range(4):
+            own, other = left[0] + bucket[0] * (corner & 1), left[1] + bucket[1] * (corner >> 1)
+            sides = x_log_x(own + other) + x_log_x(node.weight - own - other)
+            cells = x_log_x(own) + x_log_x(other) + x_log_x(total[0] - own) + x_log_x(total[1] - other)
+            bound = max(bound, node.impurity - sides + cells)
+        return bound
     if node.criterion == ENTROPY:
         # Each class's term is convex, so it peaks at an end; the sides' term lies above its tangent.
         middle = left_weight + bucket_weight / 2

@@ -42,6 +42,7 @@ def cut_between_buckets(
     width, criterion = search.width, search.criterion
     gap_weight = weight_of(tallies, width, criterion)
     hides_cuts = search.exact and layout.shift > 0
+    ends_tried = search.min_leaf == 0 and search.direction == 0
     layout.bound = -np.inf
     if hides_cuts:
         bounds[: layout.n_buckets] = -np.inf
@@ -56,9 +57,9 @@ def cut_between_buckets(
                 continue
             bound = quadratic_bound(left, left_weight, bucket, weight, total, scale, search)
             if bound >= search.floor and hides_cuts and number > 1:
-                bound = min(bound, close_bound(left, left_weight, bucket, weight, total, search))
-                bounds[number] = max(bounds[number], bound)
-                layout.bound = max(layout.bound, bound)
+                inside = min(bound, close_bound(left, left_weight, bucket, weight, total, search, ends_tried))
+                bounds[number] = max(bounds[number], inside)
+                layout.bound = max(layout.bound, inside)
             left_weight += weight
             for slot in range(np.uint64(width)):
                 left[slot] += bucket[slot]

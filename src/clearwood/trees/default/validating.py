@@ -12,6 +12,8 @@ from clearwood.trees.default.climbing import climb
 from clearwood.trees.default.copies import Distinct
 from clearwood.trees.default.objective import totals_of
 from clearwood.trees.default.sizes import Prunings
+from clearwood.trees.nodes import Nodes
+from clearwood.trees.pruning import critical_prices
 
 N_FOLDS = 5
 # No leaf is grown with less than this share of the rows, since no affordable tree would keep it.
@@ -20,6 +22,8 @@ SMALLEST_LEAF = 1 / 20_000
 MOST_GIVEN_AWAY = 0.02
 # Up to so many cells: how many of the folds are tried, and how many rounds of climbing follow.
 EFFORT = ((300_000, 4, 6), (1_500_000, 2, 2), (np.inf, 1, 0))
+# Climbing costs the square of the depth, and gains least on large trees.
+MOST_LEAVES_CLIMBED = 200
 
 
 def validate(distinct: Distinct, aim: Aim, random: np.random.Generator) -> list[Candidate]:
@@ -31,10 +35,18 @@ def validate(distinct: Distinct, aim: Aim, random: np.random.Generator) -> list[
         growth = replace(growth, min_score=-2 * copies)
     folds = ((distinct.patterns + random.random()) * N_FOLDS).astype(np.int8) % N_FOLDS
 
+    def trimmed(nodes: Nodes) -> Nodes:
+        """Without the tests that save less than one row's loss, which only slow the pruning."""
+        losses = aim.losses(nodes)
+        keeps_test = critical_prices(nodes, losses) > losses[0] * copies / total
+        keeps_test[0] = True
+        return nodes.pruned(keeps_test)[0]
+
     def grow_without(fold: int) -> Prunings:
         if fold < 0:
-            return aim.prunings(grow_steered(data, growth))
-        nodes = grow_steered(data.subset(np.flatnonzero(folds != fold)), replace(growth, exact=False))
+            return aim.prunings(trimmed(grow_steered(data, growth)))
+        training = data.subset(np.flatnonzero(folds != fold))
+        nodes = trimmed(grow_steered(training, replace(growth, exact=False)))
         return aim.prunings(nodes, totals_of(nodes, data.subset(np.flatnonzero(folds == fold))))
 
     whole, *tried = parallel_map(grow_without, range(-1, n_tried))
@@ -45,7 +57,7 @@ def validate(distinct: Distinct, aim: Aim, random: np.random.Generator) -> list[
     candidates = [Candidate(whole, estimates)]
     pricing = aim.pricing(candidates)
     size = pricing.best_size(estimates)
-    if size == 1 or not n_rounds:
+    if not 1 < size <= MOST_LEAVES_CLIMBED or not n_rounds:
         return candidates
     aim = replace(aim, growth=replace(growth, min_leaf=max(growth.min_leaf, total / (100 * size))))
     for nodes in climb(whole, size, data, aim, pricing, [partial(grow_steered, data)] * n_rounds, copies / 2):
