@@ -67,7 +67,7 @@ class AdaBoost(Classification):
         """Large trees or small ones, whichever do better on held-out rows in a short trial."""
         plans = {"large": self._plan(LargeTree(), LARGE_TREE_HEED), "small": self._plan(SmallTree())}
         if len(data) < FEWEST_TRIAL_ROWS:
-            return plans["small"]
+            return self._plan(ShallowTree(max_depth=2))
         if np.count_nonzero(np.bincount(data.y)) > SMALL_LEAVES:
             return plans["large"]
         accuracies = dict(zip(plans, self._held_out(data, list(plans.values())), strict=True))

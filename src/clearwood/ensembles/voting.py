@@ -10,9 +10,9 @@ from clearwood.core.arrays import Floats
 from clearwood.core.errors import SettingError
 from clearwood.core.settings import parse_list, setting
 from clearwood.core.threads import parallel_map
-from clearwood.model.members import member_learner, for_members
 from clearwood.ensembles.voted import VotingModel
 from clearwood.model.learner import Classification
+from clearwood.model.members import for_members, member_learner
 from clearwood.model.working import Working
 from clearwood.table.dataset import Dataset
 

@@ -27,7 +27,9 @@ class SmallTree(Classification):
     """A few leaves, which suits noisy tables and those whose columns add up."""
 
     def learn(self, data: Dataset, working: Working | None) -> TreeModel:
-        return _grown(data, Growth(criterion="entropy", max_leaves=SMALL_LEAVES, charge=1))
+        return _grown(
+            data, Growth(criterion="entropy", max_leaves=SMALL_LEAVES, min_leaf=2, charge=1, min_score=0)
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

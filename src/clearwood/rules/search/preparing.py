@@ -15,7 +15,7 @@ from clearwood.table.dataset import Dataset
 from clearwood.table.table import Table
 from clearwood.trees.classic.estimates import impurities
 from clearwood.trees.default.copies import Distinct, distinct_rows
-from clearwood.trees.default.teacher import prepare_lesson
+from clearwood.trees.default.lesson import prepare_lesson
 from clearwood.trees.grower import Growth, grow
 from clearwood.trees.pruning import savings
 
