@@ -108,7 +108,7 @@ def _add_losses(
             losses[node, 1] += share * loss * loss
             if router.column[node] < 0:
                 continue
-            branch: Whole = branch_of(
+            branch = branch_of(
                 router, node, cells.flat[cells.offsets[router.column[node]] + row.row * cells.row_step]
             )
             for taken in (
@@ -116,5 +116,6 @@ def _add_losses(
             ):
                 child = router.first_child[node] + taken
                 part = weights[child] / weights[node] if branch == EVERY_BRANCH else 1.0
-                stack[height], shares[height] = child, share * part
-                height += part > 0
+                if part > 0:
+                    stack[height], shares[height] = child, share * part
+                    height += 1
