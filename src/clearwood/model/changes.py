@@ -43,7 +43,8 @@ class _Trials(NamedTuple):
     costs: Floats
 
     def take(self, picked: Array) -> "_Trials":
-        return _Trials(self.rows[picked], self.cells[:, picked], self.costs[picked])
+        picked = np.flatnonzero(picked) if picked.dtype == bool else picked
+        return _Trials(self.rows[picked], self.cells.take(picked, axis=1), self.costs[picked])
 
 
 def smallest_changes(model: "Model", table: Table) -> dict[str, Array | Coded]:
@@ -103,20 +104,27 @@ class _Search:
     def run(self) -> Floats:
         """The rows, each with its smallest change made."""
         everyone = np.arange(len(self.least))
-        trials = _Trials(everyone, self.before, np.zeros(len(everyone)))
+        start = _Trials(everyone, self.before, np.zeros(len(everyone)))
+        trials = self._round(start)  # first, since what it finds rules out most changes of one column
         for axis in () if self.plan.is_partition else self.plan.axes.values():
             for stretch in axis.stretches():
-                self._try(trials, everyone, [stretch])
+                self._try(start, everyone, [stretch])
         for _ in range(MAX_ROUNDS):
-            failures = [trials.take(everyone[:0])]
-            for picked, conditions in self._moves(trials):
-                failures += self._try(trials, picked, conditions)
-                if sum(len(failed.rows) for failed in failures) > 2 * BEAM * len(everyone):
-                    failures = [self._cheapest(failures)]
-            trials = self._cheapest(failures)
-            if not len(trials.rows):
-                break
+            trials = trials.take(trials.costs < self.least[trials.rows])
+            if len(trials.rows):
+                trials = self._round(trials)
         return self.best
+
+    def _round(self, trials: _Trials) -> _Trials:
+        """Make every move from every trial, and return the failures that are worth building on."""
+        failures, n_held = [trials.take(np.arange(0))], 0
+        for picked, conditions in self._moves(trials):
+            for failed in self._try(trials, picked, conditions):
+                failures.append(failed)
+                n_held += len(failed.rows)
+            if n_held > BEAM * len(self.least):
+                failures, n_held = [self._cheapest(failures)], 0
+        return self._cheapest(failures)
 
     def _moves(self, trials: _Trials) -> Iterator[tuple[Indices, Sequence[Condition]]]:
         """Into each region that gives another answer, and out of each that gives the same."""
@@ -171,12 +179,17 @@ class _Search:
     def _cheapest(self, failures: list[_Trials]) -> _Trials:
         """For each row, the few cheapest distinct trials that could still lead to a better change."""
         trials = _Trials(*(np.concatenate(part, axis=-1) for part in zip(*failures, strict=True)))
-        trials = trials.take(trials.costs < self.least[trials.rows])
-        trials = trials.take(np.lexsort((*trials.cells, trials.costs, trials.rows)))
-        bits = trials.cells.view(np.int64)
-        is_repeat = (np.diff(trials.rows, prepend=-1) == 0) & (bits == np.roll(bits, 1, axis=1)).all(axis=0)
-        trials = trials.take(~is_repeat)
-        return trials.take(np.arange(len(trials.rows)) - np.searchsorted(trials.rows, trials.rows) < BEAM)
+        alive = np.flatnonzero(trials.costs < self.least[trials.rows])
+        # Equal trials have equal fingerprints, so sorting brings repeats together.
+        prints = np.zeros(len(trials.rows), np.uint64)
+        for cells in trials.cells.view(np.uint64):
+            prints = (prints ^ cells ^ (prints >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+        order = alive[np.lexsort((prints[alive], trials.costs[alive], trials.rows[alive]))]
+        order = order[
+            (np.diff(trials.rows[order], prepend=-1) > 0) | (prints[order] != np.roll(prints[order], 1))
+        ]
+        rows = trials.rows[order]
+        return trials.take(order[np.arange(len(rows)) - np.searchsorted(rows, rows) < BEAM])
 
 
 def _in_words(plan: _Plan, before: Floats, after: Floats) -> Coded:
