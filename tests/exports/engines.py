@@ -120,7 +120,7 @@ def postgres_server():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    settings = f"-h 127.0.0.1 -p {port} -k '' -F -c timezone=Asia/Tokyo"
+    settings = f"-h 127.0.0.1 -p {port} -k '' -F -c timezone=Asia/Tokyo -c jit=off"
     try:
         run(
             "initdb",

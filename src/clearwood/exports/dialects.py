@@ -39,6 +39,7 @@ class Dialect:
     fence: str = ""
     remark: str = ""
     ignores_case: bool = True
+    advice_if_long: str = ""
     largest: str = "GREATEST"
     smallest: str = "LEAST"
     false_and_true: tuple[str, str] = ("false", "true")
@@ -140,6 +141,7 @@ DIALECTS = {
         max_columns=1600,
         fence="OFFSET 0",
         ignores_case=False,
+        advice_if_long="-- Run SET jit = off first: compiling a query this long takes longer than running it.\n",
     ),
 }
 

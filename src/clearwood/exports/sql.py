@@ -19,6 +19,7 @@ MAX_CHAIN = 300
 MAX_ARGUMENTS = 100
 # A CASE is searched from the top, so a longer look-up is split into ranges.
 MAX_LOOKUP = 32
+LONG_QUERY = 20_000
 
 
 def to_sql(
@@ -76,7 +77,8 @@ class _Query:
         gaps = f"NULL stands for a missing value.{self.dialect.remark}"
         heading = f"-- {self.program.title}\n-- For {self.dialect.name}. {gaps}\n"
         query = "WITH " + ",\n".join(blocks) + f"\n{self._select(kept, outputs, source)}\n"
-        return heading + query.replace(LINE_BREAK, "\n")
+        advice = self.dialect.advice_if_long if len(query) > LONG_QUERY else ""
+        return heading + advice + query.replace(LINE_BREAK, "\n")
 
     def _stages(self) -> list[list[str]]:
         """To save columns, each step is worked out as late as possible and dropped after its last use."""
