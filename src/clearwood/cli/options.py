@@ -30,8 +30,7 @@ def add_settings(
             action: Any = "store_true" if declared.default is False else argparse.BooleanOptionalAction
             group.add_argument(flag, action=action, default=argparse.SUPPRESS, help=summary)
         else:
-            shape = "|".join(declared.choices) or "VALUE"
-            group.add_argument(flag, metavar=shape, default=argparse.SUPPRESS, help=summary)
+            group.add_argument(flag, metavar=declared.shape, default=argparse.SUPPRESS, help=summary)
 
 
 def chosen_settings(options: argparse.Namespace, owner: type) -> dict[str, Any]:

@@ -38,6 +38,14 @@ class Setting:
         literals = [form for form in self.forms if typing.get_origin(form) is Literal]
         return [choice for literal in literals for choice in typing.get_args(literal)]
 
+    @property
+    def shape(self) -> str:
+        """What a command-line option takes, for its help: `auto|N|none`."""
+        numbers = ["NUMBER"] if float in self.forms else ["N"] * (int in self.forms)
+        free = ["VALUE"] if self.parse or str in self.forms else numbers
+        takes_none = types.NoneType in self.forms and self.default is not None
+        return "|".join([*self.choices, *free, *["none"] * takes_none]) or "VALUE"
+
     def check(self, value: Any) -> None:
         if not any(_fits(value, form) for form in self.forms):
             kinds = [_PLAIN_TYPES[form][1] for form in self.forms if form in _PLAIN_TYPES]
