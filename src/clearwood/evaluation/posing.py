@@ -18,7 +18,6 @@ from clearwood.table.dataset import Dataset, prepare
 from clearwood.table.frames import as_table, conform
 from clearwood.table.schema import Column, Task
 from clearwood.table.table import Table
-from clearwood.table.targets import column_of, guess_task
 
 
 def pose(
@@ -45,7 +44,7 @@ def pose(
     table = read(X)
     splitter = Splitter(plan, _keys(plan, table), _given_folds(plan, table, y))
     table = replace(table, ignored=(*table.ignored, *steering))
-    data = prepare(table, y, sample_weight, task=task or next(filter(None, tasks), None) or _guess(y))
+    data = prepare(table, y, sample_weight, task=task or next(filter(None, tasks), None))
     if costs is not None:
         if not data.n_classes:
             raise SettingError("costs apply to classes, but the task is regression. Leave them out.")
@@ -72,15 +71,6 @@ def _blank_table(X: Any) -> Table:
     """A stand-in for input that only scikit-learn will read, which may be sparse or free text."""
     n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
     return Table.of([Column("x0", "numeric")], np.zeros((n_rows, 1)), named=False)
-
-
-def _guess(y: Any) -> Task | None:
-    """Whole numbers given apart from the table are classes only if they are few, as in a file."""
-    if y is None or isinstance(y, str):
-        return None
-    column, cells = column_of(y)
-    whole = all(type(level) is int for level in column.levels)
-    return guess_task(Column(column.name, "numeric") if whole else column, cells)
 
 
 def _test_rows(data: Dataset, table: Table, y: Any, sample_weight: Any) -> Dataset:

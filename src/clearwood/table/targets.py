@@ -11,6 +11,8 @@ from clearwood.table.schema import Column, Level, Target, Task, level_text
 
 MAX_CLASSES = 10_000
 FEW_WHOLE_NUMBERS = 10
+# The reading of a target whose levels only stand for whole numbers, which may be a quantity.
+_WHOLE_NUMBERS = {"levels": "found", "from": "whole numbers"}
 
 
 def column_of(y: Any) -> tuple[Column, Floats]:
@@ -36,9 +38,8 @@ def column_of(y: Any) -> tuple[Column, Floats]:
         and len(y)
         and 0 <= y.min() <= y.max() < MAX_CLASSES
     ):
-        return Column(name, "nominal", tuple(range(int(y.max()) + 1)), reading={"levels": "found"}), y.astype(
-            np.float64
-        )
+        levels = tuple(range(int(y.max()) + 1))
+        return Column(name, "nominal", levels, reading=_WHOLE_NUMBERS), y.astype(np.float64)
 
     import pyarrow as pa
 
@@ -54,12 +55,14 @@ def column_of(y: Any) -> tuple[Column, Floats]:
     if pa.types.is_integer(array.type) and len(array[: 2 * MAX_CLASSES].unique()) > MAX_CLASSES + 1:
         return Column(name, "numeric"), arrow.cells_as(Column(name, "numeric"), array)
     levels, cells = arrow.categories(name, array)
-    return Column(name, "nominal", levels), cells
+    return Column(
+        name, "nominal", levels, reading=_WHOLE_NUMBERS if pa.types.is_integer(array.type) else {}
+    ), cells
 
 
 def guess_task(column: Column, cells: Floats) -> Task:
     """Categories, two values or a few whole numbers mean classification."""
-    if column.levels:
+    if column.levels and column.reading != _WHOLE_NUMBERS:
         return "classification"
     values = np.unique(cells[~np.isnan(cells)])
     few_whole = len(values) <= FEW_WHOLE_NUMBERS and (values == np.floor(values)).all()
