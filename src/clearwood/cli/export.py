@@ -69,7 +69,7 @@ def _checked(model: Model, format: str, options: argparse.Namespace) -> "Agreeme
 
     dialect = dialect_named(options.dialect or "duckdb").name
     engine = engine_for(format, dialect)
-    agreement = check(model, shared.read_table(options), engine)
+    agreement = check(model, shared.read_table(options, strict=False), engine)
     if agreement.differing:
         raise ClearwoodError(
             f"{agreement} Nothing was written. An export knows only the spellings met in training, "

@@ -69,7 +69,9 @@ def read_problem(options: argparse.Namespace, learners: Sequence[str], table: Ta
     if "test" in splitting:
         if splitting["test"] == options.data:
             raise DataError("--test names the table that is learned from, so nothing would be held out.")
-        splitting["test"] = read(splitting["test"], **shared.chosen_settings(options, ReadOptions))
+        # The training table decides which columns are read, and as what.
+        reading = shared.chosen_settings(options, ReadOptions) | {"ignore": (), "kinds": None}
+        splitting["test"] = read(splitting["test"], strict=False, **reading)
     splitting |= {name: common[name] for name in ("costs", "random_state") if name in common}
     return pose(
         learners, table, options.target, sample_weight=options.sample_weight, task=options.task, **splitting

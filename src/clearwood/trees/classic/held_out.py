@@ -42,7 +42,7 @@ def supplied_rows(given: Any, data: Dataset) -> Dataset:
     if isinstance(given, str | os.PathLike):
         from clearwood.table.reading.read import read
 
-        given = read(given)
+        given = read(given, strict=False)
     if isinstance(given, tuple) and len(given) != 2:
         raise SettingError("validation must be a pair (X, y), or a table or file that has the target.")
     X, y = given if isinstance(given, tuple) else (given, data.target.name)
