@@ -77,11 +77,9 @@ class Condition:
         if self.values == () and not self.negated:
             return f"{name} is {' or '.join(extras) or 'impossible'}"
         if not self.values and self.above is None and self.up_to is None:
-            return (
-                f"{name} is anything"
-                if self.gaps
-                else f"{name} is {'not missing' if self.unseen or not column.is_category else 'known'}"
-            )
+            if column.is_category and not self.unseen:
+                return f"{name} is known{' or missing' * self.gaps}"
+            return f"{name} is {'anything' if self.gaps else 'not missing'}"
         words = self._interval_text(name, column) if self.values is None else self._list_text(name, column)
         if not unknowns:
             return words
