@@ -1,0 +1,40 @@
+site_name: clearwood
+theme:
+  name: readthedocs
+  highlightjs: false
+hooks:
+  - tools/reference.py
+validation:
+  omitted_files: warn
+  anchors: warn
+nav:
+  - Start: index.md
+  - Guides:
+      - guides/credit.md
+      - guides/segments.md
+      - guides/textbook.md
+  - Tables:
+      - reading.md
+      - large-tables.md
+  - Learners:
+      - trees.md
+      - classic-trees.md
+      - option-map.md
+      - rules.md
+      - ensembles.md
+      - bayes.md
+      - neighbors.md
+      - linear.md
+      - neural.md
+      - clustering.md
+      - hierarchical.md
+      - associations.md
+  - Using a model:
+      - evaluation.md
+      - pictures.md
+      - exports.md
+      - model-file.md
+  - Look-up:
+      - reference.md
+      - figures.md
+      - architecture.md
