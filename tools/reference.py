@@ -21,7 +21,9 @@ def on_page_markdown(markdown, **_):
 
 def sections():
     public = {name: getattr(clearwood, name) for name in clearwood.__all__}
-    estimators = {name: thing.learner_class for name, thing in public.items() if hasattr(thing, "learner_class")}
+    estimators = {
+        name: thing.learner_class for name, thing in public.items() if hasattr(thing, "learner_class")
+    }
     yield "## Functions"
     yield from (function_entry(name, thing) for name, thing in public.items() if inspect.isfunction(thing))
     yield settings_entry("Options of read", ReadOptions)
@@ -31,10 +33,16 @@ def sections():
     yield from (settings_entry(name, learner) for name, learner in estimators.items())
     yield "## Other learners"
     others = {
-        f"--learner {name}, {task}": owner for name in LEARNERS for task, owner in learner_classes(name).items()
+        f"--learner {name}, {task}": owner
+        for name in LEARNERS
+        for task, owner in learner_classes(name).items()
     }
     others |= {f"--method {name}": resolve(path) for name, path in CLUSTER_METHODS.items()}
-    yield from (settings_entry(f"`{name}`", owner) for name, owner in others.items() if owner not in estimators.values())
+    yield from (
+        settings_entry(f"`{name}`", owner)
+        for name, owner in others.items()
+        if owner not in estimators.values()
+    )
     yield "## Commands"
     yield from map(command_entry, COMMANDS)
 
@@ -51,7 +59,17 @@ def settings_entry(title, owner):
         for s in settings_of(owner)
     ]
     summary = "" if owner.__doc__.startswith(f"{owner.__name__}(") else inspect.getdoc(owner)
-    return "\n".join([f"### {title}", "", summary, "", "| Setting | Default | Choices | Meaning |", "|---|---|---|---|", *rows])
+    return "\n".join(
+        [
+            f"### {title}",
+            "",
+            summary,
+            "",
+            "| Setting | Default | Choices | Meaning |",
+            "|---|---|---|---|",
+            *rows,
+        ]
+    )
 
 
 def command_entry(name):
