@@ -48,15 +48,16 @@ def test_cluster_on_a_scheduler(cli, folder, address):
     ],
 )
 def test_folds_on_a_cluster_give_the_same_figures(cli, folder, client, address, words):
-    from distributed import get_task_stream
+    def n_run():
+        return client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks)
 
     def figures(*more):
         result = json.loads(cli(*words, folder, "--target", "risk", "--folds", 3, "--json", *more).out)
         return [entry["score"] for entry in result.get("standings", [result])]
 
-    with get_task_stream(client) as stream:
-        assert figures("--scheduler", address) == pytest.approx(figures())
-    assert sum("run_on" in str(entry["key"]) for entry in stream.data) >= 3
+    before = n_run()
+    assert figures("--scheduler", address) == pytest.approx(figures())
+    assert n_run() > before + 3
 
 
 def test_cluster_map_uses_the_current_client(client, frame, X):

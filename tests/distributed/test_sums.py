@@ -73,7 +73,7 @@ def test_one_schema_serves_partitions_that_each_show_a_part_of_it(client, tmp_pa
 def test_partitions_with_no_rows_or_no_weight_are_passed_over(split, frame):
     table = frame[["debt", "amount"]].assign(weight=1.0 * (frame.index < 3000))
     parts = split(table)
-    found = LinearRegressor().fit(parts[parts.index >= 1500], "amount", "weight")
+    found = LinearRegressor().fit(parts.map_partitions(lambda part: part.loc[1500:]), "amount", "weight")
     exact = LinearRegressor().fit(table[1500:], "amount", "weight")
     np.testing.assert_allclose(found.coef_, exact.coef_, atol=1e-7)
 
@@ -97,7 +97,7 @@ def test_bad_partitions_get_a_plain_message(split, change, message):
 def test_any_model_answers_a_dask_frame_lazily_and_a_folder_in_order(split, frame, X, folder):
     bayes = NaiveBayesClassifier().fit(X, frame.risk)
     parts = split(X)
-    answers = bayes.predict(parts[parts.index >= 1500])
+    answers = bayes.predict(parts.map_partitions(lambda part: part.loc[1500:]))
     assert answers.npartitions == 5
     assert answers.compute().to_dict() == dict(list(enumerate(bayes.predict(X)))[1500:])
     shares = bayes.predict_proba(parts).compute()

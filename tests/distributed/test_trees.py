@@ -71,7 +71,8 @@ def test_a_rare_class_in_a_tail_is_found_in_a_sorted_table(split):
     amounts = np.sort(np.random.default_rng(0).lognormal(size=100_000))
     table = pd.DataFrame({"amount": amounts, "fraud": amounts > np.quantile(amounts, 0.998)})
     answers = TreeClassifier().fit(split(table), "fraud").predict(table)
-    assert 150 <= (answers & table.fraud).sum() <= answers.sum() <= 260
+    # Even quantiles would leave these 200 rows a minority of their bucket, and find none.
+    assert (answers != table.fraud).sum() < 70
 
 
 @pytest.mark.parametrize("columns", [{"x": [1.0]}, {"x": [np.nan] * 9}, {"x": [2.0] * 9}])

@@ -69,6 +69,7 @@ def _local_client() -> Iterator[Any]:
         threads_per_worker=thread_count(),
         processes=False,
         memory_limit=0,  # the worker would count the caller's memory as its own, and pause
+        protocol="tcp",
         host=LOOPBACK,
         dashboard_address=f"{LOOPBACK}:0",
         worker_dashboard_address=f"{LOOPBACK}:0",

@@ -1,13 +1,13 @@
 """Running the folds of an evaluation on a cluster."""
 
+import io
+import pickle
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from clearwood.distributed.cluster import connected, task
-from clearwood.evaluation.folds import Fold, Map
-from clearwood.evaluation.rows import Rows
+from clearwood.evaluation.folds import Map
 
 
 def cluster_map(scheduler: Any = None) -> Map:
@@ -19,25 +19,32 @@ def cluster_map(scheduler: Any = None) -> Map:
 
 
 def _run_folds(scheduler: Any, run: Callable[[Any], Any], jobs: Sequence[Any]) -> Iterator[Any]:
+    """The table travels apart from the jobs, once, and as a task, so that a lost copy is made again."""
+    tables = {rows for job in jobs for rows in (job.fold.rows, job.fold.tested)}
+    shared = [part for rows in tables for part in (rows, rows.data.whole, rows.frame) if part is not None]
     with connected(scheduler) as client:
-        # The table travels apart from the jobs, once, and as a task, so that a lost copy is sent again.
-        tables = {rows for job in jobs for rows in (job.fold.rows, job.fold.tested)}
-        sent = {rows: task(partial(_itself, rows)) for rows in tables}
-        tasks = [
-            task(
-                partial(_run_on, run, replace(job, fold=None), job.fold.split),
-                sent[job.fold.rows],
-                sent[job.fold.tested],
-            )
-            for job in jobs
-        ]
+        sent = task(partial(list, shared))
+        tasks = [task(partial(_run_fold, run, _pickled_without(shared, job)), sent) for job in jobs]
         for future in client.compute(tasks, optimize_graph=False):
             yield future.result()
 
 
-def _itself(rows: Rows) -> Rows:
-    return rows
+def _pickled_without(shared: list[Any], job: Any) -> bytes:
+    import cloudpickle
+
+    places = {id(part): place for place, part in enumerate(shared)}
+
+    class Pickler(cloudpickle.Pickler):
+        def persistent_id(self, part: Any) -> int | None:
+            return places.get(id(part))
+
+    Pickler(content := io.BytesIO()).dump(job)
+    return content.getvalue()
 
 
-def _run_on(run: Callable[[Any], Any], job: Any, split: Any, rows: Rows, tested: Rows) -> Any:
-    return run(replace(job, fold=Fold(rows, tested, split)))
+def _run_fold(run: Callable[[Any], Any], job: bytes, shared: list[Any]) -> Any:
+    class Unpickler(pickle.Unpickler):
+        def persistent_load(self, place: int) -> Any:
+            return shared[place]
+
+    return run(Unpickler(io.BytesIO(job)).load())

@@ -13,21 +13,23 @@ from clearwood.distributed.trees.growing import Grower
 from clearwood.table.dataset import Dataset
 from clearwood.trees.classic.cost_complexity import prune_at
 from clearwood.trees.classic.inputs import Method
-from clearwood.trees.default.aim import MAX_LEAVES
+from clearwood.trees.default.aim import MAX_LEAVES, Aim, Candidate
 from clearwood.trees.default.objective import Objective
-from clearwood.trees.default.pricing import Pricing
 from clearwood.trees.default.sizes import Prunings
+from clearwood.trees.default.validating import SMALLEST_LEAF, guarded
 from clearwood.trees.grower import Growth, best_first
 from clearwood.trees.learners import Tree
 from clearwood.trees.model import TreeModel
-from clearwood.trees.nodes import Nodes
+from clearwood.trees.nodes import WEIGHT, Nodes
 
 # Rows held out to choose the size: a fifth of a small table, and no more than it takes of a large one.
 HELD_SHARE, HELD_ROWS = 0.2, 200_000
 # Growth goes this many levels below a tree that is this many times the best size so far.
 LOOK_BELOW, GENEROSITY = 2, 1.5
 # A test may pay only through those below it, so the first levels are always grown.
-FIRST_LEVELS = 5
+FIRST_LEVELS = 6
+# Growth ends when this many levels together have saved less than the price of one leaf.
+PATIENCE = 2
 
 
 def refused_choices(learner: Tree) -> list[str]:
@@ -53,15 +55,17 @@ def learn_tree(learner: Tree, rows: Partitioned) -> TreeModel:
     return learner.finished(digest, method, _cut_back(learner, nodes, digest, method))
 
 
-def _grow(grower: Grower, wanted: Callable[[Nodes], Indices]) -> None:
-    """Examine the `wanted` nodes of each new shape, until there are none and every leaf is counted."""
+def _grow(grower: Grower, wanted: Callable[[Nodes], Indices | None]) -> None:
+    """Examine the `wanted` nodes of each new shape, until it gives None or every leaf is done and counted."""
     shape, leaves = grower.shape(), np.arange(min(grower.max_depth, 1))
     with progress("Growing the tree") as bar:
         while True:
             grower.advance(shape, leaves)
             bar.advance()
             shape = grower.shape()
-            leaves = np.setdiff1d(wanted(shape), list(grower.examined))
+            if (nodes := wanted(shape)) is None:
+                return
+            leaves = np.setdiff1d(nodes, list(grower.examined))
             leaves = leaves[shape.depths[leaves] < grower.max_depth]
             if not len(leaves) and len(shape) == len(grower.nodes):
                 return
@@ -80,43 +84,46 @@ def _within_limits(rows: Partitioned, digest: Dataset, growth: Growth) -> Nodes:
 
 def _sized_on_held_rows(rows: Partitioned, digest: Dataset, growth: Growth, searches: bool) -> Nodes:
     """Grow a little beyond the size that held-out rows prefer, and return that size with all rows' totals."""
-    if searches:
-        growth = replace(growth, charge=1.0)
-    growth = replace(growth, min_leaf=max(growth.min_leaf, rows.weight / 20_000))
-    grower, objective = (
-        Grower(rows, digest, growth, min(HELD_SHARE, HELD_ROWS / len(rows))),
-        Objective.of(digest),
+    growth = replace(
+        growth, charge=float(searches), min_leaf=max(growth.min_leaf, rows.weight * SMALLEST_LEAF)
     )
-
-    def choose() -> tuple[Prunings, int]:
-        grown, held = grower.nodes.totals, grower.held
-        losses, judged = objective.losses(grown, grown), objective.losses(grown, held)
-        prunings = Prunings(_numbered(grower.nodes), losses, judged, growth.max_leaves or MAX_LEAVES)
-        held_weight = held[0].sum() if digest.n_classes else held[0, 0]
-        return prunings, _best_size(prunings, float(held_weight), digest, growth)
-
-    def promising(shape: Nodes) -> Indices:
-        prunings, size = choose()
-        near = np.zeros(len(shape), bool)
-        near[_numbers(prunings.at(int(GENEROSITY * size) + 1))] = True
-        for _ in range(LOOK_BELOW - 1):
-            near[1:] |= near[shape.parent[1:]]
-        return np.flatnonzero(near | (shape.depths < FIRST_LEVELS))
-
-    _grow(grower, promising)
-    prunings, size = choose()
-    nodes = prunings.at(size)
+    grower = Grower(rows, digest, growth, min(HELD_SHARE, HELD_ROWS / len(rows)))
+    judge = _Judge(grower, Aim(Objective.of(digest), growth, growth.max_leaves, None))
+    _grow(grower, judge.promising)
+    nodes = judge.prunings.at(judge.size)
     totals = merged_totals(grower.nodes.totals, grower.held, digest.n_classes > 0)
     return replace(nodes, totals=totals[_numbers(nodes)])
 
 
-def _best_size(prunings: Prunings, held_weight: float, digest: Dataset, growth: Growth) -> int:
-    if not held_weight:
-        return 1
-    estimates: Floats = prunings.judged / held_weight
-    # One leaf gets the benefit of the doubt: a tree must beat it by more than luck would give.
-    estimates[0] -= np.sqrt(min(estimates[0], 1.0) / held_weight) * 0.5
-    return Pricing.of(estimates, digest.n_classes, growth.max_leaves is not None).best_size(estimates)
+class _Judge:
+    """Keeps the `prunings` of the tree as last counted, and the `size` that the held-out rows prefer."""
+
+    def __init__(self, grower: Grower, aim: Aim) -> None:
+        self._grower, self._aim = grower, aim
+        self._estimates: list[Floats] = []
+
+    def promising(self, shape: Nodes) -> Indices | None:
+        """The nodes near the preferred tree, or None once the last levels have not been worth a leaf."""
+        estimates = self._estimate()
+        self._estimates.append(estimates)
+        pricing = self._aim.pricing([Candidate(self.prunings, estimates)])
+        self.size = pricing.best_size(estimates)
+        if len(self._estimates) > FIRST_LEVELS:
+            earlier, now = (pricing.priced(self._estimates[-back]).min() for back in (1 + PATIENCE, 1))
+            if earlier - now < pricing.of_one_more_leaf(self.size):
+                return None
+        near = np.zeros(len(shape), bool)
+        near[_numbers(self.prunings.at(int(GENEROSITY * self.size) + 1))] = True
+        for _ in range(LOOK_BELOW):
+            near[1:] |= near[shape.parent[1:]]
+        return np.flatnonzero(near | (shape.depths < FIRST_LEVELS))
+
+    def _estimate(self) -> Floats:
+        nodes, held = self._grower.nodes, self._grower.held
+        losses, judged = self._aim.losses(nodes), self._aim.objective.losses(nodes.totals, held)
+        self.prunings = Prunings(_numbered(nodes), losses, judged, self._aim.max_leaves or MAX_LEAVES)
+        weight = float(held[0].sum() if self._aim.objective.target.classes else held[0, WEIGHT])
+        return guarded(self.prunings.judged / weight, weight) if weight else np.zeros(1)
 
 
 def _cut_back(learner: Tree, nodes: Nodes, digest: Dataset, method: Method) -> Nodes:
