@@ -141,7 +141,7 @@ DIALECTS = {
         max_columns=1600,
         fence="OFFSET 0",
         ignores_case=False,
-        advice_if_long="-- Run SET jit = off first: compiling a query this long takes longer than running it.\n",
+        advice_if_long="-- Run SET jit = off first: compiling a query this long can take minutes.\n",
     ),
 }
 
