@@ -59,19 +59,22 @@ class Fit(NamedTuple):
     size: int
 
 
-def outside_seconds(names: list[str], X, y) -> dict[str, float]:
-    """Fit times for `harness.race`. A peer that is not installed is left out, with a note."""
+def outside_seconds(names: list[str], X, y, limit: float | None = None) -> dict[str, float]:
+    """Fit times for `harness.race`. A peer that is not installed, or passes the limit, only gets a note."""
     times = {}
     for name in names:
         variable = "WEKA_JAR" if name in WEKA_CLASSES else "RSCRIPT"
-        if variable in os.environ:
-            times[name] = outside_fit(name, X, y).seconds
-        else:
+        if variable not in os.environ:
             print(f"Set {variable} to time {name}.")
+            continue
+        try:
+            times[name] = outside_fit(name, X, y, limit).seconds
+        except subprocess.TimeoutExpired:
+            print(f"{name} was stopped after {limit} s, which includes starting and reading the table.")
     return times
 
 
-def outside_fit(name: str, X, y) -> Fit:
+def outside_fit(name: str, X, y, limit: float | None = None) -> Fit:
     """Fit one of `WEKA_CLASSES` or `C50_FORMS` at its default settings."""
     table = _plain_table(X, y, numeric_target=name == "M5P")
     with tempfile.TemporaryDirectory() as folder:
@@ -86,7 +89,9 @@ def outside_fit(name: str, X, y) -> Fit:
             program, choice, command = Path(folder, "timing.R"), C50_FORMS[name], [os.environ["RSCRIPT"]]
             program.write_text(C50)
             table.to_csv(data, index=False, na_rep="?")
-        output = subprocess.check_output([*command, program, data, str(BUDGET), choice], text=True)
+        output = subprocess.check_output(
+            [*command, program, data, str(BUDGET), choice], text=True, timeout=limit
+        )
     seconds, size = output.split()[-2:]
     return Fit(float(seconds), int(float(size)))
 

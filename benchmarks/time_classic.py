@@ -35,7 +35,7 @@ def time_c45():
         race(
             f"C4.5 on {name}",
             lambda X=X, y=y: C45Classifier().fit(X, y),
-            outside_seconds(["J48", "C5.0"], X, y),
+            outside_seconds(["J48", "C5.0"], X, y, limit=30),
         )
 
 
@@ -64,8 +64,8 @@ def time_shapes():
         "200 rows": random.normal(size=(200, 10)),
         "5,000 columns": random.normal(size=(500, 5000)),
         "60% gaps": np.where(random.random((50_000, 10)) < 0.6, np.nan, random.normal(size=(50_000, 10))),
-        "sorted": np.sort(random.normal(size=(100_000, 10)), axis=0),
-        "mostly constant": (random.random((100_000, 20)) < 0.02) * random.normal(size=(100_000, 20)),
+        "sorted": np.sort(random.normal(size=(50_000, 10)), axis=0),
+        "mostly constant": (random.random((20_000, 20)) < 0.02) * random.normal(size=(20_000, 20)),
         "200 classes": random.normal(size=(20_000, 10)),
     }
     for title, X in tables.items():
@@ -80,15 +80,15 @@ def time_model_tree():
         X, y = suite_table(name)
         peers = outside_seconds(["M5P"], X, y)
         race(f"Model tree on {name}", lambda X=X, y=y: ModelTreeRegressor().fit(X, y), peers)
-    for shape in ("200x10", "100000x20"):
+    for shape in ("200x10", "50000x20"):
         X, classes = named_table(shape)
         _race_both(
             shape, ModelTreeRegressor(), DecisionTreeRegressor(min_samples_leaf=20), X, X[:, 0] + 3 * classes
         )
 
 
-def time_model_tree_accuracy():
-    """Held-out R² and leaves on the suite's own folds, beside those recorded for Cubist and M5P."""
+def time_accuracy():
+    """Model trees' R² and leaves on the suite's own folds, beside those recorded for Cubist and M5P."""
     ours = {}
     for name in suite_names("regression"):
         (X, y), folds = suite_table(name), suite_folds(name)
@@ -108,6 +108,8 @@ def time_model_tree_accuracy():
 
 
 def _race_both(title, ours, peer, X, y):
-    race(f"{title}, fit", lambda: ours.fit(X, y), {"scikit-learn": lambda: peer.fit(X, y)})
+    race(
+        f"{title}, fit", lambda: ours.fit(X, y), {"scikit-learn": seconds(lambda: peer.fit(X, y), budget=0.1)}
+    )
     race(f"{title}, predict", lambda: ours.predict(X), {"scikit-learn": lambda: peer.predict(X)})
     race(f"{title}, one row", lambda: ours.predict(X[:1]), {"scikit-learn": lambda: peer.predict(X[:1])})
