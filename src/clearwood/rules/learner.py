@@ -1,26 +1,22 @@
 """The default rule learner."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from dataclasses import dataclass
 
 import numpy as np
 
 from clearwood.core.settings import setting
-from clearwood.model.learner import Classification
 from clearwood.model.working import Working
 from clearwood.rules.model import RuleListModel, counted_rules
 from clearwood.rules.search.annealing import Limits, Search
 from clearwood.rules.search.preparing import prepare_problem
 from clearwood.table.dataset import Dataset
-from clearwood.trees.classic.options import parse_numbers
-from clearwood.trees.default.class_weights import weighted_costs
+from clearwood.trees.default.class_weights import ClassWeighting
 
 MOST_RULES = 1000
 
 
 @dataclass(frozen=True, kw_only=True)
-class RuleSet(Classification):
+class RuleSet(ClassWeighting):
     """A short ordered list of rules, whose length is chosen for the table."""
 
     max_rules: int | None = setting(None, "The most rules, counting the default.", at_least=1)
@@ -31,18 +27,6 @@ class RuleSet(Classification):
         at_least=0.01,
         at_most=1000,
     )
-    class_weight: Mapping[Any, float] | Literal["balanced"] | None = setting(
-        None,
-        "How much each class matters, as {class: weight}, CLASS=WEIGHT,... or balanced. "
-        "It steers rules and answers; counts and probabilities stay true.",
-        parse=parse_numbers,
-    )
-
-    def with_costs(self, data: Dataset) -> Dataset:
-        data = super().with_costs(data)
-        if self.class_weight is None:
-            return data
-        return data.retargeted(replace(data.target, costs=weighted_costs(self.class_weight, data)))
 
     def learn(self, data: Dataset, working: Working | None) -> RuleListModel:
         n_rules = min(self.max_rules or MOST_RULES, MOST_RULES, len(data)) - 1

@@ -15,9 +15,8 @@ from clearwood.table.dataset import Dataset
 from clearwood.trees.classic.choices import Choices
 from clearwood.trees.classic.inputs import Method
 from clearwood.trees.classic.learner import ClassicClassification, FreeChoice
-from clearwood.trees.classic.options import parse_numbers
 from clearwood.trees.classic.settings import Criterion, Testing, preset
-from clearwood.trees.default.class_weights import weighted_costs
+from clearwood.trees.default.class_weights import ClassWeighting
 from clearwood.trees.default.dictating import dictated_test
 from clearwood.trees.default.monotone import directions_of, monotone_values
 from clearwood.trees.default.objective import Objective
@@ -120,22 +119,10 @@ class Tree(FreeChoice):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ClassificationTree(Tree, ClassicClassification):
+class ClassificationTree(Tree, ClassicClassification, ClassWeighting):
     """A small decision tree for classes, whose size is chosen for the table."""
 
     criterion: Criterion = preset(Testing, "criterion", "entropy")
-    class_weight: Mapping[Any, float] | Literal["balanced"] | None = setting(
-        None,
-        "How much each class matters, as {class: weight}, CLASS=WEIGHT,... or balanced. "
-        "It steers tests and answers; counts and probabilities stay true.",
-        parse=parse_numbers,
-    )
-
-    def with_costs(self, data: Dataset) -> Dataset:
-        data = super().with_costs(data)
-        if self.class_weight is None:
-            return data
-        return data.retargeted(replace(data.target, costs=weighted_costs(self.class_weight, data)))
 
 
 @dataclass(frozen=True, kw_only=True)

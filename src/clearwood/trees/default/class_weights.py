@@ -3,12 +3,32 @@
 import math
 import numbers
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
 
 from clearwood.core.errors import SettingError
+from clearwood.core.settings import setting
+from clearwood.model.learner import Classification
 from clearwood.table.dataset import Dataset
+from clearwood.trees.classic.options import parse_numbers
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassWeighting(Classification):
+    class_weight: Mapping[Any, float] | Literal["balanced"] | None = setting(
+        None,
+        "How much each class matters, as {class: weight}, CLASS=WEIGHT,... or balanced. "
+        "It steers tests and answers; counts and probabilities stay true.",
+        parse=parse_numbers,
+    )
+
+    def with_costs(self, data: Dataset) -> Dataset:
+        data = super().with_costs(data)
+        if self.class_weight is None:
+            return data
+        return data.retargeted(replace(data.target, costs=weighted_costs(self.class_weight, data)))
 
 
 def weighted_costs(class_weight: Any, data: Dataset) -> tuple[tuple[float, ...], ...]:
