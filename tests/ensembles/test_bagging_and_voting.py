@@ -18,6 +18,7 @@ from clearwood import (
 from clearwood.table.dataset import Dataset
 from clearwood.trees.ranks import rank_columns
 
+PLAIN = {"search": "greedy", "prune": None}
 X, Y = make_classification(1600, 10, n_informative=6, n_classes=3, flip_y=0.05, random_state=0)
 TRAIN, TEST = (X[:600], Y[:600]), (X[600:], Y[600:])
 
@@ -77,7 +78,7 @@ def test_members_share_one_sort(monkeypatch):
 
 @pytest.mark.parametrize("voting", ["hard", "soft"])
 def test_voting_weighs_members_as_if_fitted_alone(voting):
-    members = {"tree": TreeClassifier(max_depth=2), "bayes": NaiveBayesClassifier()}
+    members = {"tree": TreeClassifier(max_depth=2, **PLAIN), "bayes": NaiveBayesClassifier()}
     learner = VotingClassifier(list(members.items()), voting=voting, weights=[3, 1]).fit(*TRAIN)
     alone = [member.fit(*TRAIN) for member in members.values()]
     votes = [m.predict_proba(X) if voting == "soft" else np.eye(3)[m.predict(X)] for m in alone]
@@ -88,8 +89,8 @@ def test_voting_weighs_members_as_if_fitted_alone(voting):
 
 
 def test_a_members_settings_can_be_reached_by_name():
-    learner = clone(VotingClassifier([("small", TreeClassifier()), ("other", NaiveBayesClassifier())]))
-    learner.set_params(small__max_depth=1, other=TreeClassifier(max_depth=0)).fit(*TRAIN)
+    learner = clone(VotingClassifier([("small", TreeClassifier(**PLAIN)), ("other", NaiveBayesClassifier())]))
+    learner.set_params(small__max_depth=1, other=TreeClassifier(max_depth=0, **PLAIN)).fit(*TRAIN)
     assert [member.size for member in learner.named_estimators_.values()] == [2, 1]
 
 

@@ -6,6 +6,7 @@ from sklearn.datasets import make_classification
 
 import clearwood
 from clearwood import AdaBoostClassifier, NaiveBayesClassifier, SettingError, TreeClassifier
+from clearwood.ensembles import weak_trees
 from clearwood.ensembles.boosted import BoostedModel
 
 
@@ -113,3 +114,12 @@ def test_costs_apply_once_to_the_whole():
 def test_an_unfit_member_is_refused(settings, words):
     with pytest.raises(SettingError, match=words):
         AdaBoostClassifier(**settings).fit(*numbers(2))
+
+
+def test_sharing_a_stumps_columns_among_threads_changes_nothing(monkeypatch):
+    X, y = numbers(3)
+    X = np.hstack([np.ones_like(X), X, X])
+    alone = AdaBoostClassifier("stump", n_estimators=15).fit(X, y).model_
+    monkeypatch.setattr(weak_trees, "CELLS_WORTH_SHARING", 0)
+    monkeypatch.setattr(weak_trees, "thread_count", lambda: 3)
+    assert str(AdaBoostClassifier("stump", n_estimators=15).fit(X, y).model_) == str(alone)

@@ -21,7 +21,7 @@ LEARNERS = RULES | {
     "boosting": AdaBoostClassifier(n_estimators=5),
     "stumps": AdaBoostClassifier("stump", n_estimators=20),
     "bagging": BaggingClassifier(n_estimators=15),
-    "voting": VotingClassifier(["tree", "cart", "bayes"]),
+    "voting": VotingClassifier(["cart", "decision-list", "bayes"]),
 }
 every_learner = pytest.mark.parametrize("learner", LEARNERS.values(), ids=LEARNERS)
 rule_learners = pytest.mark.parametrize("learner", RULES.values(), ids=RULES)
@@ -60,8 +60,9 @@ def test_the_file_and_the_export_answer_as_the_model_does(learner, mixed, strang
 
 
 @every_learner
-def test_awkward_names_and_new_categories(learner):
-    levels = np.repeat(["O'Neil", "a,b", "<5 & up", "x\\y"], 10)
+@pytest.mark.parametrize("names", [["O'Neil", "a,b"], ["<5 & up", "x\\y"]])
+def test_awkward_names_and_new_categories(learner, names):
+    levels = np.repeat(names, 10)
     model = learner.fit(pd.DataFrame({'size "net"': levels}), levels).model_
     assert (model.predict(pd.DataFrame({'size "net"': levels})) == levels).all()
     assert model.predict_proba(pd.DataFrame({'size "net"': ["violet", None]})).sum(axis=1) == pytest.approx(1)
@@ -133,7 +134,7 @@ def test_a_few_odd_rows_get_no_rule():
         "adaboost --estimator stump --n-estimators 10",
         "bagging --estimator bayes --n-estimators 3",
         "forest --n-estimators 5 --max-features 0.5",
-        "voting --estimators tree,bayes --voting soft --weights 2,1",
+        "voting --estimators cart,bayes --voting soft --weights 2,1",
     ],
 )
 def test_each_learner_works_from_the_command_line(words, cli, tmp_path):

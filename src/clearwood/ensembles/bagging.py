@@ -136,7 +136,7 @@ class OutOfBag:
         self.history: list[tuple[int, int | None, int, float | None]] = []
 
     def add(self, rows: Indices, scores: Floats) -> None:
-        _add_rows(rows, np.require(scores.reshape(len(rows), -1), np.float64, "CW"), self.sums, self.counts)
+        _add_rows(rows, np.array(scores.reshape(len(rows), -1), order="C"), self.sums, self.counts)
 
     def note(self, member: Model, n_left_out: int) -> None:
         size = getattr(member, "size", None)

@@ -58,10 +58,15 @@ class AdaBoost(Classification):
     def _member(self, data: Dataset) -> Learner:
         given = ShallowTree() if self.estimator in (None, "stump") else self.estimator
         learner = member_learner(given, data, max_depth=self.max_depth)
-        if isinstance(learner, ClassificationTree) and learner.max_depth == 1:
-            # One test leaves nothing to search for, and pruning it away would end the boosting.
-            return replace(learner, search="greedy", prune=None if learner.prune == "auto" else learner.prune)
-        return learner
+        if not isinstance(learner, ClassificationTree) or learner.max_depth != 1:
+            return learner
+        # One test leaves nothing to search for, and pruning it away would end the boosting.
+        stump = replace(learner, search="greedy", prune=None if learner.prune == "auto" else learner.prune)
+        for criterion in ("gini", "entropy"):
+            plain = ClassificationTree(max_depth=1, criterion=criterion, search="greedy", prune=None)
+            if replace(stump, random_state=plain.random_state).changed_settings() == plain.changed_settings():
+                return ShallowTree(criterion=criterion)
+        return stump
 
     def _default_plan(self, data: Dataset, working: Working | None) -> Plan:
         """Large trees or small ones, whichever do better on held-out rows in a short trial."""

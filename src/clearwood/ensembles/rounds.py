@@ -1,12 +1,13 @@
 """The rounds of AdaBoost.M1 (Freund and Schapire), and of SAMME (Zhu, Zou, Rosset and Hastie)."""
 
+import functools
 import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from clearwood.core.arrays import Array, Codes, Flags, Floats, Indices
+from clearwood.core.arrays import Codes, Flags, Floats, Indices
 from clearwood.core.kernel import kernel
 from clearwood.core.progress import progress
 from clearwood.ensembles.boosted import BoostedModel
@@ -71,7 +72,7 @@ def _rounds(
     with progress("Boosting", plan.n_rounds) as bar:
         for number in range(1, plan.n_rounds + 1):
             member = fit_member(plan.learner, _heeded(data, weights, plan.heed), random.integers(SEEDS))
-            answers = member.answers(data.table)
+            answers = poll.answers_of(member)
             wrong = answers != data.y
             error = float((weights * wrong).sum() / total)
             if error == 0:
@@ -84,7 +85,7 @@ def _rounds(
             vote = plan.learning_rate * (math.log1p(-error) - math.log(error) + math.log(n_rivals))
             rounds.append(Round(member, error, vote, poll.add(answers, vote)))
             weights = weights * np.array([math.exp(-vote), 1.0]).take(wrong)
-            weights = weights / weights.sum() * total
+            weights /= weights.sum() / total
             if working:
                 _record(working, rounds, wrong, weights / total)
             bar.advance()
@@ -102,19 +103,26 @@ class Poll:
     """The votes so far on each training row, and its leading class. The first class wins a tie."""
 
     def __init__(self, data: Dataset) -> None:
-        self.data = data
+        self.table, self.y, self.weights = data.table, data.y.copy(), data.weights.copy()
+        self.column = functools.cache(lambda index: np.ascontiguousarray(data.table.values(index)))
         self.totals = np.zeros((len(data), data.n_classes))
         self.leaders = np.zeros(len(data), np.int64)
 
+    def answers_of(self, member: Model) -> Indices:
+        """A member's answers. A stump needs one comparison down a column, which is quicker than any walk."""
+        if not is_stump(member) or len(member.nodes) != 3:
+            return member.answers(self.table).astype(np.int64)
+        second = member.nodes.condition(2, member.schema)
+        goes_second = second.matches(self.column(second.column), member.schema[second.column])
+        return member.node_answers[1:].take(goes_second).astype(np.int64, copy=False)
+
     def largest_deficit(self) -> float:
         """The most by which any row's own class trails its leader."""
-        return float((self.totals.max(axis=1) - self.totals[np.arange(len(self.data)), self.data.y]).max())
+        return float((self.totals.max(axis=1) - self.totals[np.arange(len(self.y)), self.y]).max())
 
-    def add(self, answers: Array, vote: float) -> float:
+    def add(self, answers: Indices, vote: float) -> float:
         """Count one more member, and return the training error."""
-        answers = np.require(answers, np.int64, "CW")
-        y, weights = (np.require(array, requirements="CW") for array in (self.data.y, self.data.weights))
-        return _count_vote(answers, vote, y, weights, self.totals, self.leaders)
+        return _count_vote(answers, vote, self.y, self.weights, self.totals, self.leaders)
 
 
 @kernel

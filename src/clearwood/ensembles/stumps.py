@@ -21,12 +21,12 @@ from clearwood.trees.model import TreeModel
 
 def is_stump(member: Model) -> TypeGuard[TreeModel]:
     """Whether this is a tree of at most one test, which sends each row down one branch."""
-    return isinstance(member, TreeModel) and member.nodes.is_leaf[1:].all() and not member.splits_rows
+    return isinstance(member, TreeModel) and bool(member.nodes.is_leaf[1:].all()) and not member.splits_rows
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class BoostedStumpsModel(AdditiveModel, BoostedModel):
-    """A boosted model that answers from `card`, the sum of its stumps' votes for each value of each column."""
+    """A boosted model that answers from `card`, which sums its stumps' votes for each column's values."""
 
     kind: ClassVar[str] = "boosted-stumps"
 
@@ -79,7 +79,8 @@ class BoostedStumpsModel(AdditiveModel, BoostedModel):
         card = self.card
         names = [one_line(level_text(self.classes[code])) for code in card.classes]
         rows = [["(start)", "", *_signed(card.base)]]
-        for term in sorted((*card.intervals, *card.levels), key=lambda term: term.column):
+        terms: list[Intervals | Levels] = [*card.intervals, *card.levels]
+        for term in sorted(terms, key=lambda term: term.column):
             column = self.schema[term.column]
             block = list(zip(value_texts(term, column), term.points, strict=True))
             block += [("(any other)", 0 * term.gap)] * column.is_category + [("(missing)", term.gap)]

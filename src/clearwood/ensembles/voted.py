@@ -13,7 +13,7 @@ from clearwood.table.table import Table
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class VotingModel(Ensemble):
-    """Named members. Soft voting averages their probabilities; hard voting gives each class's share of votes."""
+    """Named members. Soft voting averages their probabilities; hard voting gives shares of the vote."""
 
     kind: ClassVar[str] = "voting"
 

@@ -29,7 +29,8 @@ class Voting(Classification):
 
     estimators: Sequence[Any] | Mapping[str, Any] | None = setting(
         None,
-        f"The members: learners' names, estimators, or (name, estimator) pairs. By default {', '.join(DEFAULT_MEMBERS)}.",
+        f"The members: learners' names, estimators, or (name, estimator) pairs. "
+        f"By default {', '.join(DEFAULT_MEMBERS)}.",
         parse=parse_list,
     )
     voting: Literal["hard", "soft"] = setting("hard", "hard counts answers; soft averages probabilities.")

@@ -1,11 +1,12 @@
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from sklearn.metrics import accuracy_score
 
 from clearwood.core.arrays import Array, Floats
 from clearwood.core.errors import SettingError
 from clearwood.ensembles.bagging import ClassificationBagging, RegressionBagging
+from clearwood.ensembles.boosted import BoostedModel
 from clearwood.ensembles.boosting import AdaBoost
 from clearwood.ensembles.voting import Voting, named_members
 from clearwood.estimators.base import Classifier, Estimator, Regressor, settings_from
@@ -26,8 +27,8 @@ class AdaBoostClassifier(Classifier):
         """The accuracy after each round."""
         return (accuracy_score(y, answers, sample_weight=sample_weight) for answers in self.staged_predict(X))
 
-    def _fitted(self) -> Any:
-        return self._model()
+    def _fitted(self) -> BoostedModel:
+        return cast(BoostedModel, self._model())
 
     def _adopt(self, model: Any) -> None:
         super()._adopt(model)
@@ -42,7 +43,7 @@ class _Bagging(Estimator):
         per_row = "oob_decision_function_" if model.classes else "oob_prediction_"
         for name, value in {"oob_score_": model.oob_score, per_row: model.oob_scores}.items():
             if value is None:
-                vars(self).pop(name, None)
+                self.__dict__.pop(name, None)
             else:
                 setattr(self, name, value)
 

@@ -4,6 +4,8 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from clearwood.core.errors import SettingError
 from clearwood.core.names import learner_class
 from clearwood.core.settings import check_settings
@@ -17,7 +19,7 @@ CELLS_WORTH_THREADS = 20_000
 
 
 def member_learner(given: Any, data: Dataset, **changes: Any) -> Learner:
-    """A learner's name, a learner or one of our estimators as a learner, with the changes that are not None."""
+    """A learner's name, a learner or an estimator as a learner, with the changes that are not None."""
     task = data.target.task
     learner = learner_class(given, task)() if isinstance(given, str) else None
     learner = learner or (None if isinstance(given, type) else as_learner(given))
@@ -44,7 +46,7 @@ def for_members(data: Dataset) -> Dataset:
     return data if data.target.costs is None else data.retargeted(replace(data.target, costs=None))
 
 
-def fit_member(learner: Learner, data: Dataset, seed: int) -> Model:
+def fit_member(learner: Learner, data: Dataset, seed: int | np.integer) -> Model:
     """The ensemble's seed decides the member's, so that members differ and the whole is repeatable."""
     return replace(learner, random_state=int(seed)).fit(data)
 

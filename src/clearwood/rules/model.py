@@ -157,7 +157,7 @@ class RuleListModel(Model):
             )
 
 
-def class_totals(rules: Sequence[Rule], data: Dataset) -> Floats:
+def class_totals(rules: Sequence[Rule], data: Dataset) -> Array:
     """For each rule, the weight of each class among the rows that it decides."""
     deciders = first_matches(matcher_of(rules, data.schema), data.table).astype(np.int64)
     totals = np.bincount(deciders * data.n_classes + data.y, data.weights, len(rules) * data.n_classes)

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from clearwood.core.arrays import Array, Flags, Floats
+from clearwood.core.arrays import Array, Flags
 from clearwood.core.errors import DataError
 from clearwood.core.progress import progress
 from clearwood.core.settings import setting
@@ -81,8 +81,8 @@ class C45Rules(Classification):
         leaves = to_rules(member_learner(self.estimator, data).fit(growing))
         if leaves.size * len(data) > MOST_RULES_BY_ROWS:
             raise DataError(
-                f"Pruning {leaves.size:,} rules on {len(data):,} rows is past the limit of {MOST_RULES_BY_ROWS:,} "
-                "rules times rows. Use the learner 'rules' (RuleSetClassifier), or a smaller tree."
+                f"Pruning {leaves.size:,} rules on {len(data):,} rows is past the limit of "
+                f"{MOST_RULES_BY_ROWS:,} rules times rows. Use the learner 'rules', or a smaller tree."
             )
         judge = Judge(judging, ESTIMATES[self.estimate], working)
         pruned: dict[frozenset[Condition], tuple[Rule, Trial]] = {}
@@ -129,7 +129,7 @@ class Judge:
         near = np.flatnonzero(n_failed <= 1)
         is_right, weights = self.data.y[near] == label, self.data.weights[near]
 
-        def counts(flags: Flags) -> Floats:
+        def counts(flags: Flags) -> Array:
             return np.bincount(is_right[flags], weights[flags], 2)
 
         inside = counts(n_failed[near] == 0)

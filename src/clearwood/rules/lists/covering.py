@@ -42,7 +42,7 @@ class Covering:
         return self.layout.class_weights(self.left, self.n_classes)
 
     def pure_tests(self, k: int) -> Iterator[Choice]:
-        """The textbook's choice: a smallest test whose rows have one class and, of those, the one with most."""
+        """The textbook's choice: of the smallest tests whose rows have one class, that with most rows."""
         while np.count_nonzero(self.totals) > 1:
             sizes = range(1, min(k, len(self.sets)) + 1)
             found = next(filter(None, (self._best(size, 0.0, 0.0) for size in sizes)), None)
@@ -51,7 +51,7 @@ class Covering:
             yield self._take(*found)
 
     def likely_tests(self, k: int, doubt: float) -> Iterator[Choice]:
-        """The test whose accuracy has the highest lower bound. Each literal adds `doubt` to the squared deviate."""
+        """The test whose accuracy has the highest lower bound, at a squared deviate of `doubt` a literal."""
         while np.count_nonzero(self.totals) > 1:
             found: tuple[tuple[int, ...], float] = ((), 0.0)
             for size in range(1, min(k, len(self.sets)) + 1):
@@ -64,7 +64,7 @@ class Covering:
         n_literals, n_words = self.sets.shape
         if search_words(n_literals, size, n_words) > MOST_WORDS:
             raise DataError(
-                f"There are too many tests of {size} literals to try them all: the columns give {n_literals:,} "
+                f"There are too many tests of {size} literals to try: the columns give {n_literals:,} "
                 "literals. Lower k, discretise the numbers, or leave consistent off."
             )
         layout, best = self.layout, np.full(size, -1)
@@ -97,7 +97,7 @@ def _search(
     chosen: Indices,
     best: Indices,
 ) -> float:
-    """Try the tests whose first literal is in a range, depth first. `within[i]` holds the rows of a test's start."""
+    """Try the tests whose first literal is in a range. `within[i]` holds the rows of the first i literals."""
     depth, chosen[0] = 0, first - 1
     while depth >= 0:
         chosen[depth] += 1

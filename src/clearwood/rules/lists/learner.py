@@ -50,7 +50,11 @@ class DecisionList(Classification):
         rules = [merged((literals[index] for index in test.literals), data.schema) for test in tests]
         if working:
             rows = [
-                (rule_text(rule, data.schema), data.target.column.text(test.totals.argmax()), *_record(test))
+                (
+                    rule_text(rule, data.schema),
+                    data.target.column.text(int(test.totals.argmax())),
+                    *_record(test),
+                )
                 for rule, test in zip(rules, tests, strict=True)
             ]
             working.add("Tests as they were chosen", ["test", "class", "right", "rows", "score"], rows)
@@ -72,8 +76,8 @@ class DecisionList(Classification):
                 bar.advance(test.totals.sum())
         if np.count_nonzero(covering.totals) > 1:
             raise DataError(
-                f"No consistent {self.k}-decision list exists: after {counted(len(tests), 'test')}, none picks out "
-                f"one class among the {counted(covering.totals.sum(), 'row')} left. "
+                f"No consistent {self.k}-decision list exists: after {counted(len(tests), 'test')}, "
+                f"none picks out one class among the {counted(covering.totals.sum(), 'row')} left. "
                 "Raise k, or leave consistent off to tolerate noise."
             )
         return literals, tests
@@ -86,7 +90,7 @@ class DecisionList(Classification):
         likely = list(islice(Covering(layout, sets, data.n_classes).likely_tests(self.k, nats), MOST_TESTS))
         kept, length = prune(likely, layout, sets, data.n_classes, nats)
         if working:
-            outcome = f"Of {counted(len(likely), 'test')}, {len(kept)} shorten the description, to {length:,.1f} nats."
+            outcome = f"Of {counted(len(likely), 'test')}, {len(kept)} pay. The length is {length:,.1f} nats."
             working.add(f"Pruning, at {nats:.2f} nats for a literal", outcome=outcome)
         covering, pure, allowance = (
             Covering(layout, sets, data.n_classes),

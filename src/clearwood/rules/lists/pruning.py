@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clearwood.core.arrays import Floats
+from clearwood.core.arrays import Array, Floats
 from clearwood.core.bitsets import Bits
 from clearwood.rules.lists.covering import Choice
 from clearwood.rules.lists.literals import Layout
@@ -29,8 +29,8 @@ def prune(
 
     def length(kept: list[int], taken: Bits) -> float:
         """The length of the end of a list, for the rows that its start has not taken."""
-        own = covers[[*kept, -1]]
-        earlier = np.bitwise_or.accumulate(np.vstack([taken, own[:-1]]))
+        own: Array = covers[[*kept, -1]]
+        earlier: Bits = np.bitwise_or.accumulate(np.vstack([taken, own[:-1]]))
         return float(class_nats(layout.class_weights(own & ~earlier, n_classes)).sum() + prices[kept].sum())
 
     taken_before = np.bitwise_or.accumulate(np.vstack([np.zeros_like(covers[0]), covers]))

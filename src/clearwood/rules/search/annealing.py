@@ -76,7 +76,7 @@ class Search:
         return self.brevity * max(SHARE_OF_MISTAKES * each + luck * math.sqrt(each), LEAST_PRICE)
 
     def _draft(self) -> None:
-        """Add rules while they pay a low price, since a long list may be worth what its first rules are not."""
+        """Add rules while they pay a low price, since a long list may pay when its first rules do not."""
         n_before, allowance = -1, 30 + 4 * len(self.problem.grid.rewards)
         while self.totals.n_rules > 1.15 * n_before:
             n_before = self.totals.n_rules
@@ -97,7 +97,7 @@ class Search:
             self._stage("shorten", 1.5 * self.terms.price, 0, 0.0, disturbs=False)
 
     def _is_borne_out(self) -> bool:
-        """Whether the rules tell more about the classes than it takes to state them, or are short and perfect."""
+        """Whether the rules tell more than it takes to state them, or are short and perfect."""
         totals = class_totals([*self._rules(), ()], self.problem.rows)
         left = class_nats(totals).sum()
         told, stated = class_nats(totals.sum(axis=0)) - left, math.log(2 * len(self.problem.grid.from_bin))

@@ -85,7 +85,7 @@ def binning_of(data: Dataset, column: int, favoured: Floats) -> Binning:
 
 
 def _group_levels(data: Dataset, column: int, known: Array) -> Indices:
-    """A bin for each level. Of too many, the rarer share bins: by their classes, if those differ beyond chance."""
+    """A bin for each level. Too many are grouped by their classes or, if that is chance, by rarity."""
     codes, n_levels = data.table.values(column)[known].astype(np.int64), len(data.schema[column].levels)
     y, weights = data.y[known], data.weights[known]
     sizes = np.bincount(codes, weights, n_levels)
@@ -105,7 +105,7 @@ def _group_levels(data: Dataset, column: int, known: Array) -> Indices:
     return bin_of_level
 
 
-def _levels_foretell(counts: Floats) -> bool:
+def _levels_foretell(counts: Array) -> bool:
     """Whether a row's class is foretold better by the other rows of its level than by the whole table."""
     shares = counts.sum(axis=0) / counts.sum()
     own = np.minimum(counts, 1)

@@ -22,15 +22,15 @@ def bins_below(count: int) -> np.uint64:
 def size_of(shut: np.uint64, n_bins: int, is_nominal: bool) -> int:
     """The bounds or value sets that a reader has to check."""
     if is_nominal or shut | ONE == bins_below(n_bins):
-        return np.int64(shut != NONE)
-    return np.int64(shut != NONE) + np.int64(shut >> ONE & shut >> np.uint64(n_bins - 1) & ONE)
+        return 1 if shut else 0
+    return 2 if shut >> ONE & shut >> np.uint64(n_bins - 1) & ONE else 1 if shut else 0
 
 
 @inner(inline=True)
 def cost_of(shut: np.uint64, n_bins: int, is_nominal: bool) -> float:
     if shut == NONE:
         return 0.0
-    n_shut = popcount(shut >> ONE)
+    n_shut = int(popcount(shut >> ONE))
     n_extras = np.int64(~shut & ONE) + (max(min(n_shut, n_bins - 1 - n_shut) - 1, 0) if is_nominal else 0)
     return size_of(shut, n_bins, is_nominal) + VALUE_COST * n_extras
 

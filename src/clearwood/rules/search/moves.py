@@ -52,7 +52,7 @@ def _draw(bench: Bench) -> float:
 
 @inner(inline=True)
 def _pick(bench: Bench, count: int) -> int:
-    return np.int64(_draw(bench) * count)
+    return int(_draw(bench) * count)
 
 
 @inner
@@ -72,13 +72,13 @@ def _disturb(grid: Grid, draft: Draft, bench: Bench) -> int:
         # A rule for rows that are right already lets later rules drop the conditions that spared them.
         _try_new_rule(grid, draft, bench, 0.5 * _draw(bench) ** 2)
         return 0
-    relabel_default(grid, draft, bench, np.int64(grid.best_label[_pick(bench, len(draft.owner))]))
+    relabel_default(grid, draft, bench, grid.best_label[_pick(bench, len(draft.owner))])
     return 4
 
 
 @inner
 def _try_new_rule(grid: Grid, draft: Draft, bench: Bench, bonus: float) -> None:
-    """Grow a rule around a row that the list serves badly. With a bonus, around any row, and keep it anyway."""
+    """Grow a rule around a row that the list serves badly. With a bonus, force one in around any row."""
     n_rules = draft.totals[0].n_rules
     row = _pick(bench, len(draft.owner)) if bonus else _ill_served_row(grid, draft, bench)
     if n_rules == len(draft.order) or row < 0:

@@ -67,15 +67,15 @@ class Bench(NamedTuple):
 
     terms: Array
     flow: Indices
-    by_slot: Floats
-    reach: Bits
-    fails: Bits
-    fails_two: Bits
-    chosen: Bits
+    by_slot: Floats  # what the rule in hand would gain on each other rule's rows
+    reach: Bits  # the rows that reach its place
+    fails: Bits  # those that fail one given condition
+    fails_two: Bits  # those that fail any two
+    chosen: Bits  # the rows to list next in `rows`, with their `gains`
     rows: Array
     gains: Floats
-    inside: Floats
-    widened: Floats
+    inside: Floats  # the gain in each bin of each column, over the rows that it matches
+    widened: Floats  # the same without one condition
 
 
 def new_draft(grid: Grid, max_rules: int, label: int) -> Draft:
@@ -93,12 +93,8 @@ def new_bench(grid: Grid, max_rules: int, max_conditions: int, seed: int) -> Ben
     n_rows, n_columns = grid.bins.shape
     terms = np.zeros(1, TERMS)
     terms["max_conditions"], terms["seed"] = max_conditions, seed
-    return Bench(
-        terms,
-        np.zeros(max_rules + 1, np.int64),
-        np.zeros(max_rules + 1),
-        *np.zeros((4, grid.from_bin.shape[1]), np.uint64),
-        np.zeros(n_rows + 1, np.uint32),
-        np.zeros(n_rows + 1),
-        *np.zeros((2, n_columns * MOST_BINS)),
-    )
+    flow, by_slot = np.zeros(max_rules + 1, np.int64), np.zeros(max_rules + 1)
+    reach, fails, fails_two, chosen = np.zeros((4, grid.from_bin.shape[1]), np.uint64)
+    rows, gains = np.zeros(n_rows + 1, np.uint32), np.zeros(n_rows + 1)
+    inside, widened = np.zeros((2, n_columns * MOST_BINS))
+    return Bench(terms, flow, by_slot, reach, fails, fails_two, chosen, rows, gains, inside, widened)

@@ -28,7 +28,7 @@ MOST_STEPS = 12
 
 @inner
 def grow_rule(grid: Grid, draft: Draft, bench: Bench, seed_row: int, caution: float, bonus: float) -> None:
-    """Narrow an empty rule around a row. Losses count little at first, so that early steps keep most gains."""
+    """Narrow an empty rule around a row. Losses count little at first, so early steps keep most gains."""
     rule, terms = draft.shut[spare_slot(draft)], bench.terms[0]
     rule[:] = NONE
     for word in range(len(bench.reach)):
@@ -51,7 +51,7 @@ def grow_rule(grid: Grid, draft: Draft, bench: Bench, seed_row: int, caution: fl
         for index in range(n_before):
             row = bench.rows[index]
             bench.rows[np.uint64(n_rows)], bench.gains[np.uint64(n_rows)] = row, bench.gains[index]
-            n_rows += np.int64(~best_shut >> np.uint64(grid.bins[row, np.uint64(best_column)]) & ONE)
+            n_rows += 0 if best_shut >> np.uint64(grid.bins[row, np.uint64(best_column)]) & ONE else 1
 
 
 @inner
@@ -129,7 +129,7 @@ def _losses(gains: Floats) -> float:
 
 @inner
 def _gather(grid: Grid, draft: Draft, bench: Bench, bonus: float) -> int:
-    """List the chosen rows that have something to gain or lose. A row that already gets the answer gains `bonus`."""
+    """List the chosen rows that can gain or lose. Rows of the rule's own class gain `bonus` more."""
     label = draft.labels[spare_slot(draft)]
     rewards, count, n_seen = grid.rewards[label], 0, 0
     for word in range(len(bench.chosen)):
