@@ -66,3 +66,27 @@ def named_table(name: str):
     if name == "flights":
         return flights()
     return numbers(*map(int, name.split("x"))) if name[0].isdigit() else suite_table(name)
+
+
+def awkward_tables(largest: bool = True):
+    """Shapes that no learner was tuned on, each with a title and classes that can be learned."""
+    random = np.random.default_rng(1)
+    X, y = numbers(50_000, 20)
+    yield "200 rows", X[:200], y[:200]
+    yield "sorted", X[X[:, 0].argsort()], y[X[:, 0].argsort()]
+    yield "5,000 columns", *numbers(1000, 5000)
+    yield "60% gaps", np.where(random.random(X.shape) < 0.6, np.nan, X), y
+    yield "mostly constant", np.where(random.random(X.shape) < 0.98, 0, X), y
+    labels = random.integers(200, size=10_000)
+    yield "200 classes", X[:10_000] + 2 * random.normal(size=(200, 20))[labels], labels
+    if largest:
+        shops, amounts = many_levels()
+        yield "50,000 categories", shops, amounts > 0
+        yield "2,000,000 rows", *numbers(2_000_000, 6)
+
+
+def many_levels():
+    random = np.random.default_rng(2)
+    shop, x = random.integers(50_000, size=200_000), random.normal(size=200_000)
+    y = x + random.normal(size=50_000)[shop] + random.normal(size=200_000)
+    return pd.DataFrame({"shop": pd.Categorical(shop), "x": x}), y

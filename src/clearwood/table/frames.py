@@ -169,8 +169,21 @@ def plain_column(values: Any) -> Any:
         return plain_column(values.astype("category"))
     if isinstance(dtype, pandas.CategoricalDtype):
         mixed = dtype.categories.inferred_type not in ("string", "integer", "floating", "boolean", "empty")
-        return values.cat.rename_categories(str) if mixed else values  # such as the bins of `pandas.cut`
+        return _dictionary_of(
+            values.array.rename_categories(str) if mixed else values.array
+        )  # such as `cut`'s bins
     return values
+
+
+def _dictionary_of(categorical: Any) -> Any:
+    import pyarrow
+
+    from clearwood.table.buffers import from_numpy, whole
+
+    codes = categorical.codes
+    indices = from_numpy(codes, codes < 0) if codes.min(initial=0) < 0 else from_numpy(codes)
+    levels = whole(pyarrow.array(categorical.categories.array))
+    return pyarrow.DictionaryArray.from_arrays(indices, levels, ordered=categorical.ordered, safe=False)
 
 
 def map_columns(function: Callable[[int], Any], indices: range, n_rows: int) -> list[Any]:

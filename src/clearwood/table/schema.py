@@ -103,6 +103,10 @@ class Schema:
     def has_categories(self) -> bool:
         return any(column.is_category for column in self.columns)
 
+    @cached_property
+    def level_counts(self) -> Array:
+        return np.array([len(column.levels) for column in self.columns], np.int64)
+
     def index(self, name: str) -> int:
         """The column of this name, or else the only one that differs from it in case or spacing."""
         if name in self.positions:

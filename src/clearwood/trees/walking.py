@@ -6,20 +6,30 @@ import numpy as np
 
 from clearwood.core.arrays import Array, Codes, Floats, Indices
 from clearwood.core.kernel import inner, kernel
+from clearwood.core.prefetch import prefetch
 from clearwood.core.threads import parallel_map, spans
 from clearwood.table.schema import Schema
 from clearwood.table.table import Cells, Table
-from clearwood.trees.nodes import EVERY_BRANCH, Nodes, runs
+from clearwood.trees.nodes import EVERY_BRANCH, Nodes
 
-ROWS_PER_CALL = 32_768
+ROWS_PER_CALL = 16_384
 ROWS_PER_BLOCK = 256
-# Categories with up to this many levels get a direct look-up per test; others a binary search.
-DIRECT_LEVELS = 256
-_BY_NUMBER, _BY_SEARCH, _BY_RANK = -1, -2, -3
+# Rows that lie together in memory are fetched ahead, unless they are too wide to be worth it.
+WIDEST_PREFETCH = 48
+# Tests on categories get an entry per level while the look-up stays this short; the rest are searched.
+MOST_ENTRIES = 4_000_000
+# A test's entries: a gap, a number up to the cut or a new category, then a number above it or the first level.
+_GAP, _LOW, _HIGH = range(3)
+_BY_SEARCH = -2.0
+
+_STEP = np.dtype((np.record, [("cut", "f8"), ("top_code", "f8"), ("start", "u4"), ("column", "u4")]))
 
 
 class Router(NamedTuple):
-    """The arrays of `Nodes` that route rows. `lookup[lookup_start[node] + code]` is a code's branch."""
+    """The arrays of `Nodes` that route rows, and a look-up that takes any test the same way.
+
+    An entry of `lookup` is the next node, or its complement (`~node`) if the row stops there.
+    """
 
     column: Codes
     first_child: Codes
@@ -30,21 +40,19 @@ class Router(NamedTuple):
     route_start: Indices
     route_code: Codes
     route_branch: Codes
-    lookup_start: Codes
+    steps: Array
     lookup: Codes
 
 
 def router_of(nodes: Nodes, schema: Schema) -> Router:
-    n_levels = np.array([len(column.levels) for column in schema.columns] + [0])[nodes.column]
-    lookup_start = np.where(nodes.n_routes > 0, _BY_SEARCH, np.where(n_levels > 0, _BY_RANK, _BY_NUMBER))
-    direct = np.flatnonzero((nodes.n_routes > 0) & (n_levels <= DIRECT_LEVELS))
-    lookup_start[direct] = np.cumsum(n_levels[direct]) - n_levels[direct]
-    lookup = np.repeat(nodes.other_branch[direct], n_levels[direct])
-    routes = runs(nodes.route_start[direct], nodes.n_routes[direct])
-    places = np.repeat(lookup_start[direct], nodes.n_routes[direct]) + nodes.route_code[routes]
-    lookup[places] = nodes.route_branch[routes]
-    arrays = [getattr(nodes, name) for name in Router._fields[:-2]] + [lookup_start.astype(np.int32), lookup]
-    return Router(*(np.require(array, requirements="CW") for array in arrays))
+    n_levels = schema.level_counts.take(nodes.column, mode="clip") if len(schema) else np.zeros(1, np.int64)
+    n_levels = n_levels * ~nodes.is_leaf
+    n_entries = np.where((n_levels <= 256) | (np.cumsum(n_levels) <= MOST_ENTRIES), n_levels, 0) + _HIGH + 1
+    arrays = [np.ascontiguousarray(getattr(nodes, name)) for name in Router._fields[:-2]]
+    arrays = [array if array.flags.writeable else array.copy() for array in arrays]
+    router = Router(*arrays, np.empty(len(nodes), _STEP), np.empty(n_entries.sum(), np.int32))  # type: ignore[call-arg]
+    _fill_lookup(router, n_levels, n_entries)
+    return router
 
 
 def descend(router: Router, table: Table, rows: Indices | None = None) -> Codes:
@@ -73,18 +81,65 @@ def blend(router: Router, table: Table, rows: Indices, weights: Floats, values: 
     return blended
 
 
+@kernel
+def _fill_lookup(router: Router, n_levels: Indices, n_entries: Indices) -> None:
+    start = 0
+    for node in range(len(router.column)):
+        step, entries = router.steps[node], router.lookup[start : start + n_entries[node]]
+        step.start, step.column, step.cut, step.top_code = (
+            start,
+            max(router.column[node], 0),
+            router.cut[node],
+            -1,
+        )
+        start += len(entries)
+        if router.column[node] < 0:
+            continue
+        entries[_GAP], entries[_LOW], entries[_HIGH] = router.gap_branch[node], 0, 1
+        if n_levels[node]:
+            step.cut, entries[_LOW] = np.inf, router.gap_branch[node]
+            step.top_code = n_levels[node] - 1 if len(entries) > _HIGH + 1 else _BY_SEARCH
+            first, last = router.route_start[node], router.route_start[node + 1]
+            for code in range(len(entries) - _HIGH):
+                entries[_HIGH + code] = router.other_branch[node] if first < last else code > router.cut[node]
+            for route in range(first, last if step.top_code != _BY_SEARCH else first):
+                entries[_HIGH + router.route_code[route]] = router.route_branch[route]
+        for place in range(len(entries)):
+            entries[place] = _entry(router, node, entries[place])
+
+
+@inner(inline=True)
+def _entry(router: Router, node: int, branch: int) -> int:
+    child = router.first_child[node] + branch
+    return ~node if branch == EVERY_BRANCH else child if router.column[child] >= 0 else ~child
+
+
+@inner(inline=True)
+def next_entry(router: Router, node: Array, value: float) -> int:
+    """Where a value leads from a test. Arithmetic stands in for branches, which rows would mispredict."""
+    step = router.steps[node]
+    if step.top_code == _BY_SEARCH:
+        return _entry(router, np.int64(node), _search(router, np.int64(node), value))
+    code = value if value > -1.0 else -1.0
+    code = code if code < step.top_code else step.top_code
+    place = (np.int64(code) + _HIGH + (value > step.cut)) * (value == value)
+    return router.lookup[step.start + np.uint64(place)]
+
+
 @inner(inline=True)
 def branch_of(router: Router, node: Array, value: float) -> int:
-    start = router.lookup_start[node]
-    if start == _BY_NUMBER:
-        return router.gap_branch[node] if value != value else np.int32(value > router.cut[node])
+    entry = next_entry(router, node, value)
+    child = entry ^ (entry >> 31)
+    return EVERY_BRANCH if child == np.int64(node) else child - router.first_child[node]
+
+
+@inner(inline=True)
+def _search(router: Router, node: int, value: float) -> int:
+    low, high = router.route_start[node], router.route_start[node + 1]
     if not value >= 0:
         return router.gap_branch[node]
-    if start >= 0:
-        return router.lookup[np.uint64(start + np.int64(value))]
-    if start == _BY_RANK:
+    if low == high:
         return np.int32(value > router.cut[node])
-    low, high = router.route_start[node], router.route_start[np.int64(node) + 1]
     while high - low > 1:
         middle = (low + high) >> 1
         low, high = (middle, high) if router.route_code[middle] <= value else (low, middle)
@@ -96,26 +151,30 @@ def _descend(
     router: Router, cells: Cells, rows: Indices, first_row: int, stops: Codes, moving: Array
 ) -> None:
     """Move a block of rows one level at a time, so that no step waits for the one before it."""
-    stops[:] = 0
+    stops[:] = 0 if router.column[0] >= 0 else ~0
+    fetches_ahead = len(rows) == 0 and 1 < cells.row_step <= WIDEST_PREFETCH
     for start in range(0, len(stops) if router.column[0] >= 0 else 0, ROWS_PER_BLOCK):
         n_moving = min(ROWS_PER_BLOCK, len(stops) - start)
         for index in range(n_moving):
             moving[index] = start + index
+        ahead = (first_row + start + n_moving) * cells.row_step
+        last_ahead = ahead + n_moving * cells.row_step * fetches_ahead
         while n_moving:
             n_left = 0
             for index in range(n_moving):
                 place = moving[np.uint64(index)]
                 node = np.uint32(stops[place])
                 row = rows[place] if len(rows) else first_row + place
-                offset = cells.offsets[np.uint32(router.column[node])]
-                branch = branch_of(router, node, cells.flat[np.uint64(offset + row * cells.row_step)])
-                if branch == EVERY_BRANCH:
-                    continue
-                child = router.first_child[node] + branch
-                stops[place] = child
-                moving[np.uint64(n_left)] = place
-                n_left += router.column[np.uint64(child)] >= 0
+                offset = cells.offsets[router.steps[node].column]
+                entry = next_entry(router, node, cells.flat[np.uint64(offset + row * cells.row_step)])
+                stops[place], moving[np.uint64(n_left)] = entry, place
+                n_left += entry >= 0
+                if ahead < last_ahead:
+                    prefetch(cells.flat, ahead)
+                    ahead += 8
             n_moving = n_left
+    for place in range(len(stops)):
+        stops[place] = ~stops[place]
 
 
 @kernel

@@ -18,7 +18,7 @@ from clearwood.trees.nodes import MEAN, Nodes
 from clearwood.trees.ranks import Ranks
 from clearwood.trees.records import SEARCH, TEST, Record
 from clearwood.trees.splitting import apply_test
-from clearwood.trees.walking import Router, branch_of, router_of
+from clearwood.trees.walking import Router, branch_of, next_entry, router_of
 
 N_BUCKETS = 256
 # Sending each level its own best way fits noise if there are many.
@@ -156,11 +156,13 @@ def _follow(
         difference = 0.0
         for side in range(2 if len(answers) else 0):
             below = np.uint32(router.first_child[node] + side)
-            while router.column[below] >= 0:
+            goes_on = router.column[below] >= 0
+            while goes_on:
                 value = cells.flat[
                     np.uint64(cells.offsets[np.uint32(router.column[below])] + row.row * cells.row_step)
                 ]
-                below = np.uint32(router.first_child[below] + branch_of(router, below, value))
+                entry = next_entry(router, below, value)
+                below, goes_on = np.uint32(entry ^ (entry >> 31)), entry >= 0
             loss = answers[below, np.uint32(row.y)] if search.n_classes else (row.y - answers[below, 0]) ** 2
             difference += -loss if side else loss
         work.caring[n_caring], work.regrets[n_caring] = row.row, difference * row.weight
