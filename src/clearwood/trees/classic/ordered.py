@@ -13,7 +13,7 @@ from clearwood.trees.classic.records import Bench
 from clearwood.trees.counting import add_row, bucket_of
 from clearwood.trees.criteria import close_bound, quadratic_bound, set_scales, split_gain, weight_of
 from clearwood.trees.cuts import lay_out
-from clearwood.trees.records import ENTROPY
+from clearwood.trees.records import ENTROPY, MAX_BUCKETS, Record
 from clearwood.trees.sorting import POSITION, sort_keys
 
 # Up to this many rows are quicker to sort than to tally in buckets.
@@ -36,6 +36,7 @@ def best_cut(
         layout.origin, layout.shift, layout.n_buckets = lowest - (1 << 30), 30, 2
     else:
         lay_out(layout, lowest, highest, len(rows))
+        _refine(layout, lowest, highest, len(rows))
     tally_buckets(rows, cells, layout, bench.slot_of_class, node, bench.tallies)
     set_scales(bench.total, node, bench.scale)
     hides_cuts = layout.shift > 0 and not sorts_all
@@ -57,6 +58,15 @@ def best_cut(
             node.floor, max(node.best_gain, charge if charged else -np.inf) - SWAY * node.tolerance
         )
     return left_weight, charge
+
+
+@inner(inline=True)
+def _refine(layout: Record, lowest: int, highest: int, n_rows: int) -> None:
+    """Halve a large node's buckets. A weak column must be searched too, and needs tighter bounds."""
+    while layout.shift and 2 * layout.n_buckets <= MAX_BUCKETS and layout.n_buckets**2 < 2 * n_rows:
+        layout.shift -= 1
+        layout.origin = lowest + 1 - (2 << layout.shift)
+        layout.n_buckets = ((highest - layout.origin) >> layout.shift) + 1
 
 
 @inner(inline=True)
