@@ -17,10 +17,10 @@ def declare(parser: argparse.ArgumentParser, words: Sequence[str]) -> None:
     parser.add_argument("--values", metavar="A,B", help="The values to try, in place of the usual ones.")
     large.add_scheduler(parser)
     shared.add_json(parser)
-    showing.add_options(parser, words, of_models=False)
     scoring.add_splitting(parser)
     scoring.add_any_learner(parser, words)
     shared.add_data(parser)
+    showing.add_options(parser, words, of_models=False)
 
 
 def run(options: argparse.Namespace) -> None:

@@ -43,10 +43,7 @@ class TreeView:
     branches: list[Branch]
     key: list[tuple[str, str]]
     remarks: list[str]
-
-    @property
-    def is_whole(self) -> bool:
-        return not any(branch.n_hidden for branch in self.branches)
+    is_whole: bool
 
 
 def tree_of(model: AnyTree) -> TreeModel:
@@ -86,10 +83,12 @@ def view_of(model: AnyTree, most_tips: int, most_depth: int | None = None) -> Tr
         )
         branches.append(branch)
         if node in opened:
-            stack += [(child, depth + 1) for child in reversed(tree.nodes.children(node))]
+            stack += [(child, depth + 1) for child in reversed(_fullest(tree, node, most_tips))]
     size = f"{counted(tree.size, 'leaf', 'leaves')} from {counted(tree.weights[0], 'row')}"
     title = f"Tree for {one_line(tree.target.name)}: {size}"
-    return TreeView(title, branches, bars.key, _remarks(tree, any_marked))
+    n_cut = max(int(tree.nodes.n_children[0]) - most_tips, 0)
+    is_whole = not n_cut and not any(branch.n_hidden for branch in branches)
+    return TreeView(title, branches, bars.key, _remarks(tree, any_marked, n_cut), is_whole)
 
 
 def open_tests(tree: TreeModel, most_tips: int, most_depth: int | None = None) -> set[int]:
@@ -111,6 +110,11 @@ def answer_words(model: AnyTree | RuleListModel, answer: float) -> str:
     return one_line(model.target.column.text(answer)) if model.classes else figure(answer, 6)
 
 
+def _fullest(tree: TreeModel, node: int, most: int) -> list[int]:
+    children = tree.nodes.children(node)
+    return sorted(heapq.nlargest(most, children, key=tree.weights.__getitem__))
+
+
 def _leaf_counts(tree: TreeModel) -> list[int]:
     """The leaves under each node that training rows reach."""
     counts: list[int] = (tree.nodes.is_leaf & (tree.weights > 0)).astype(np.int64).tolist()
@@ -120,10 +124,11 @@ def _leaf_counts(tree: TreeModel) -> list[int]:
     return counts
 
 
-def _remarks(tree: TreeModel, any_marked: bool) -> list[str]:
+def _remarks(tree: TreeModel, any_marked: bool, n_cut: int) -> list[str]:
     unknown = "A missing value or a new category"
     marked, shared = (
         f"{MARK} {unknown} goes this way.",
         f"{unknown} goes down every branch, weighted by rows.",
     )
-    return [marked] * any_marked + [shared] * tree.splits_rows
+    cut = f"Not shown: the first test's {counted(n_cut, 'smallest branch', 'smallest branches')}."
+    return [marked] * any_marked + [shared] * tree.splits_rows + [cut] * bool(n_cut)

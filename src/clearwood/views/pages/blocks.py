@@ -59,6 +59,11 @@ class Grid:
     def n_more(self) -> int:
         return self.n_left_out + len(self.rows) - len(self.cells)
 
+    @property
+    def is_small(self) -> bool:
+        """Whether other tables may stand beside it."""
+        return len(self.rows) <= 12 and len(self.header) <= 6 and bool(self.title) and not self.remark
+
     @functools.cached_property
     def numeric(self) -> list[bool]:
         columns = range(len(self.header))
@@ -92,13 +97,14 @@ class Printed:
 
 
 class Drawings:
-    """Pictures side by side, where there is room."""
+    """Pictures side by side, where there is room. A `medium`, "screen" or "print", keeps them to that."""
 
     title = ""
 
-    def __init__(self, *draws: Callable[[], "Figure"]) -> None:
+    def __init__(self, *draws: Callable[[], "Figure"], medium: str = "") -> None:
         from clearwood.views.pictures.picture import Picture
 
+        self.medium = medium
         self.pictures = [Picture(draw) for draw in draws]
 
 

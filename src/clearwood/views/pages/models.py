@@ -26,6 +26,8 @@ from clearwood.views.subjects import leading_columns
 
 # A tree within the first limits is drawn whole. Of a larger one, the picture has the top.
 WHOLE_TREE, TOP_OF_TREE = (32, 8), (20, 5)
+# Paper has room for less.
+ON_PAPER = (14, 4)
 UNFOLDED_TIPS = 32
 MOST_NOMOGRAMS, MOST_IMPORTANCES = 4, 25
 
@@ -36,7 +38,7 @@ class Outline:
 
     view: TreeView
     unfolded: set[int]
-    repeats_picture: bool
+    medium: str
     title: str = "Every branch"
 
 
@@ -44,9 +46,7 @@ def model_blocks(model: Model) -> list[Any]:
     """The model in full, for a report."""
     form = row_form(model)
     if isinstance(model, AnyTree):
-        top = pictured_view(model)
-        outline = Outline(view_of(model, MOST_ROWS), open_tests(tree_of(model), UNFOLDED_TIPS), top.is_whole)
-        return [form, Drawings(partial(draw_view, top)), outline, _segments(model), *_formulas(model)]
+        return [form, *_tree_blocks(model), _segments(model), *_formulas(model)]
     if isinstance(model, BayesModel) and model.card.classes[1:]:
         return [form, *_nomograms(model)]
     return [form, *brief_blocks(model)]
@@ -55,7 +55,7 @@ def model_blocks(model: Model) -> list[Any]:
 def brief_blocks(model: Model) -> list[Any]:
     """The model at a glance, for a notebook."""
     if isinstance(model, AnyTree):
-        return [Drawings(partial(draw_view, pictured_view(model))), Printed(str(model), "As text")]
+        return [Drawings(partial(draw_view, _pictured_view(model))), Printed(str(model), "As text")]
     if isinstance(model, RuleListModel):
         return [_segments(model)]
     pictures = [Drawings(draw) for name, draw in pictures_of(model).items() if name != "importance"]
@@ -86,9 +86,22 @@ def points_table(nomogram: Nomogram) -> Grid:
     return Grid(["column", "value", "points"], rows, f"Points for {Cell.of(nomogram.label).text}")
 
 
-def pictured_view(model: AnyTree) -> TreeView:
+def _pictured_view(model: AnyTree) -> TreeView:
     whole = view_of(model, *WHOLE_TREE)
     return whole if whole.is_whole else view_of(model, *TOP_OF_TREE)
+
+
+def _tree_blocks(model: AnyTree) -> list[Drawings | Outline]:
+    """On paper, a small tree needs no outline, and a larger one has a smaller picture."""
+    on_screen, on_paper = _pictured_view(model), view_of(model, *ON_PAPER)
+    outline = partial(Outline, view_of(model, MOST_ROWS), open_tests(tree_of(model), UNFOLDED_TIPS))
+    if on_paper.is_whole:
+        return [Drawings(partial(draw_view, on_screen)), outline("screen")]
+    return [
+        Drawings(partial(draw_view, on_screen), medium="screen"),
+        Drawings(partial(draw_view, on_paper), medium="print"),
+        outline(""),
+    ]
 
 
 def _segments(model: AnyTree | RuleListModel) -> Grid:

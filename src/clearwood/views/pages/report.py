@@ -15,6 +15,7 @@ from clearwood.evaluation.comparison import Comparison
 from clearwood.evaluation.curves import Curve, Roc, trace
 from clearwood.evaluation.drift import Drift
 from clearwood.evaluation.evaluate import cross_validate, evaluate, own_setting, problem_for
+from clearwood.evaluation.leaks import leak_notes
 from clearwood.evaluation.problem import Problem
 from clearwood.evaluation.result import METRIC_NAMES, Evaluation, metric_text
 from clearwood.evaluation.tuning import Tuning
@@ -23,13 +24,14 @@ from clearwood.model.wording import one_line
 from clearwood.rules.model import RuleListModel
 from clearwood.table.frames import as_table
 from clearwood.views.branches import AnyTree
-from clearwood.views.pages.blocks import Section, render
+from clearwood.views.pages.blocks import Prose, Section, render
 from clearwood.views.pages.data import Data, data_blocks, reproduction_blocks
 from clearwood.views.pages.models import importance_blocks, model_blocks
 from clearwood.views.pages.results import evaluation_pictures, result_blocks
 from clearwood.views.subjects import subject_of
 
 HEADINGS = {Drift: "On this table", Comparison: "The learners side by side", Roc: "ROC curve"}
+UNSCORED = "This report has none, so it does not show how the model does on rows that it has not seen."
 
 
 class Tile(NamedTuple):
@@ -65,11 +67,14 @@ def report(
     scores_here = X is not None and model is subject and model.signature.target and not _evaluation_in(found)
     if splitting and not scores_here:
         raise SettingError(f"{next(iter(splitting))} does not apply, as this report scores nothing itself.")
+    notes: list[str] = []
     if scores_here and model:
-        found[:0] = _scores(thing, model, X, y, sample_weight=sample_weight, **splitting)
+        scores, notes = _scores(thing, model, X, y, sample_weight=sample_weight, **splitting)
+        found[:0] = scores
     elif model is not subject:
         found.insert(0, subject)
-    Report(model, found, None if X is None else Data(as_table(X), y, sample_weight), title=title).write(path)
+    data = None if X is None else Data(as_table(X), y, sample_weight)
+    Report(model, found, data, notes, title=title).write(path)
 
 
 def size_curves(model: Model, problem: Problem, candidate: Candidate) -> list[Curve | Roc]:
@@ -109,7 +114,7 @@ class Report:
             return "Groups of similar rows"
         if self.model and self.model.signature.target:
             return f"Predicting {self.model.target.name}"
-        about = [_evaluation_in(self.results), *self.results]
+        about: list[Any] = [_evaluation_in(self.results), *self.results]
         return next((f"Predicting {part.target}" for part in about if hasattr(part, "target")), "Report")
 
     def _tiles(self) -> list[Tile]:
@@ -132,9 +137,11 @@ class Report:
 
     def _sections(self) -> list[Section]:
         model = self.model
+        is_unscored = model and model.signature.target and not _evaluation_in(self.results)
         return [
             Section("The model", model_blocks(model) if model else []),
             *map(_result_section, self.results),
+            Section("Held-out figures", [Prose(UNSCORED)] if is_unscored else []),
             Section("Column importance", importance_blocks(model) if model else []),
             Section("The working", result_blocks(model.working) if model and model.working else []),
             Section("The data", data_blocks(self.data, model)),
@@ -142,13 +149,16 @@ class Report:
         ]
 
 
-def _scores(thing: Any, model: Model, X: Any, y: Any, **options: Any) -> list[Any]:
+def _scores(thing: Any, model: Model, X: Any, y: Any, **options: Any) -> tuple[list[Any], list[str]]:
+    """Results, and warnings for the head of the page."""
     if not hasattr(thing, "to_learner"):
-        return [evaluate(model, X, y, **options)]
+        return [evaluate(model, X, y, **options)], []
     with thread_limit(own_setting(thing, "n_jobs")):
         problem = problem_for(thing, X, y, None, **options).quick()
         candidate = candidate_of(thing, model.target.task)
-        return [cross_validate(problem, candidate), *size_curves(model, problem, candidate)]
+        return [cross_validate(problem, candidate), *size_curves(model, problem, candidate)], leak_notes(
+            problem.data
+        )
 
 
 def _evaluation_in(results: Sequence[Any]) -> Evaluation | None:

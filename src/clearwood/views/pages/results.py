@@ -38,15 +38,15 @@ def evaluation_pictures(evaluation: Evaluation) -> Drawings:
 
 @result_blocks.register
 def _evaluation(result: Evaluation) -> list[Any]:
+    baseline = result.baseline_metrics
     rows = [
-        (METRIC_NAMES[name], Cell(metric_text(name, value), strong=True), metric_text(name, baseline))
+        (METRIC_NAMES[name], Cell(metric_text(name, value), strong=True), metric_text(name, baseline[name]))
         for name, value in result.metrics.items()
-        for baseline in [result.baseline_metrics[name]]
     ]
     blocks = [
         Prose(result.headline()),
-        Grid(["", "held out" if result.held_out else "model", "baseline"], rows),
         Bullets(result.fold_lines()),
+        Grid(["", "held out" if result.held_out else "model", "baseline"], rows, "Scores"),
     ]
     if not result.classes:
         return blocks

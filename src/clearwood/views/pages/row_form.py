@@ -29,7 +29,7 @@ from clearwood.views.branches import AnyTree, open_tests, tree_of
 from clearwood.views.pages.blocks import MOST_ROWS
 
 # Beyond these, the form is too long to fill in or the model too large to carry in a page.
-MOST_FIELDS, MOST_OUTPUTS = 100, 60_000
+MOST_FIELDS, MOST_OUTPUTS, MOST_POINTS = 100, 60_000, 500_000
 MOST_SUGGESTIONS = 200
 
 
@@ -45,7 +45,8 @@ class RowForm:
 def row_form(model: Model) -> RowForm | None:
     """None for a model that has no expression form, needs no column, or is too large."""
     n_outputs = (getattr(model, "size", None) or 1) * (len(model.classes) + 2)
-    if not 0 < len(model.used) <= MOST_FIELDS or n_outputs > MOST_OUTPUTS:
+    n_points = sum(len(model.schema[index].levels) for index in model.used) * (len(model.classes) + 2)
+    if not 0 < len(model.used) <= MOST_FIELDS or n_outputs > MOST_OUTPUTS or n_points > MOST_POINTS:
         return None
     try:
         lowered = lower(model)

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from clearwood.core.arrays import Floats
 from clearwood.evaluation.result import METRIC_NAMES
@@ -19,6 +19,8 @@ from clearwood.views.pictures.lettering import clipped, width_of
 
 WIDE, SQUARE = (7.0, 3.6), (4.4, 4.3)
 ROW_INCHES = 0.27
+# In points. Columns with wider names get them at a slant.
+WIDEST_LEVEL_NAME = 56
 LETTERS_PER_INCH = 11
 
 
@@ -51,11 +53,13 @@ def shaded_table(
 ) -> tuple[Figure, Axes]:
     """Rows by columns of cells, named by `names`. Shades run from 0 or -1 to 1; `texts` may be None."""
     down, across = ([clipped(name) for name in side] for side in names)
-    cell = 16 if texts is None else max(30, 12 + max(width_of(text, 8) for row in texts for text in row))
-    margin, slanted = (max(width_of(name, 9) for name in side) for side in (down, across))
-    is_slanted = slanted > cell - 6
+    margin, widest = (max(width_of(name, 9) for name in side) for side in (down, across))
+    cell = 16.0
+    if texts is not None:
+        cell = 12 + max(min(widest, WIDEST_LEVEL_NAME), *(width_of(text, 8) for row in texts for text in row))
+    is_slanted = widest > cell - 4
     width = max(margin + 60 + max(cell * len(across), 200), 330)
-    height = 90 + is_slanted * 0.7 * slanted + max((16 if texts is None else 22) * len(down), 110)
+    height = 90 + is_slanted * 0.7 * widest + max((16 if texts is None else 22) * len(down), 110)
     figure = titled(title, (width / 72, height / 72))
     axes = figure.add_subplot(frame_on=False)
     edges = (np.arange(count + 1) - 0.5 for count in shades.shape[::-1])
@@ -85,7 +89,7 @@ def as_score(axis: Axis, metric: str) -> None:
 
 def as_percent(axis: Axis) -> None:
     axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-    axis.set_major_formatter(PercentFormatter(1))
+    axis.set_major_formatter(FuncFormatter(lambda share, _: f"{round(100 * share, 6) + 0.0:g}%"))
 
 
 def as_count(axis: Axis) -> None:

@@ -1,6 +1,8 @@
 """The score against rows, size or a setting; ROC; and calibration."""
 
+import math
 from numbers import Real
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -29,7 +31,8 @@ LOG_SPAN = 12
 
 
 def draw_curve(curve: Curve) -> Figure:
-    title = f"{METRIC_NAMES[curve.metric].capitalize()} against {curve.by}: {_subject(curve)}"
+    subject = f"{curve.learner} predicting {clipped(curve.target)}"
+    title = f"{METRIC_NAMES[curve.metric].capitalize()} against {curve.by}: {subject}"
     figure, axes = chart(title, ACROSS.get(curve.by, curve.by), "")
     places = _set_scale(axes, [point.value for point in curve.points])
     order = np.argsort(places, kind="stable")
@@ -54,9 +57,11 @@ def draw_roc(result: Roc | Evaluation) -> Figure:
     named = sorted(range(len(lines)), key=lambda index: lines[index].auc)[: len(PALETTE)]
     colours = dict(zip(sorted(named), PALETTE, strict=False))
     for index, line in enumerate(lines):
-        [drawn] = axes.plot(line.false_positive_rates, line.true_positive_rates, c=GREY, lw=0.6, zorder=1)
+        [drawn] = axes.plot(
+            (0, *line.false_positive_rates), (0, *line.true_positive_rates), c=GREY, lw=0.6, zorder=1
+        )
         if index in colours:
-            label = f"AUC {line.auc:.3f}: {clipped(level_text(line.label), 14 if lines[1:] else 40)}"
+            label = f"{clipped(level_text(line.label), 12 if lines[1:] else 36)} (AUC {line.auc:.3f})"
             drawn.set(color=colours[index], linewidth=1.6, zorder=2, label=label)
     figure.set_figheight(SQUARE[1] + 0.2 * ((len(colours) - 1) // 2))
     key_below(figure, 2)
@@ -73,10 +78,6 @@ def draw_calibration(evaluation: Evaluation) -> Figure:
     return figure
 
 
-def _subject(result: Curve | Roc | Evaluation) -> str:
-    return f"{result.learner} predicting {clipped(result.target)}"
-
-
 def _unit_square(name: str, result: Roc | Evaluation, across: str, up: str) -> tuple[Figure, Axes]:
     figure, axes = chart(f"{name}: {clipped(result.target)}", across, up, SQUARE)
     axes.plot([0, 1], [0, 1], c=MUTED, ls=":", lw=1)
@@ -87,10 +88,10 @@ def _unit_square(name: str, result: Roc | Evaluation, across: str, up: str) -> t
     return figure, axes
 
 
-def _set_scale(axes: Axes, values: list[object]) -> Floats:
+def _set_scale(axes: Axes, values: list[Any]) -> Floats:
     """Where each value stands: on a linear or a log scale if all are numbers, or else evenly."""
     if not all(
-        isinstance(value, Real) and not isinstance(value, bool) and np.isfinite(value) for value in values
+        isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value) for value in values
     ):
         axes.set_xticks(range(len(values)), [clipped(level_text(value), 16) for value in values])
         return np.arange(len(values), dtype=np.float64)

@@ -1,4 +1,4 @@
-"""The nomogram: an axis of points for each column, and the scale that turns their total into a probability."""
+"""The nomogram: an axis of points for each column, and a scale from their total to a probability."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -65,8 +65,8 @@ def spread_apart(wanted: Floats, widths: Floats, left: float, right: float) -> F
 
 def _remarks(nomogram: Nomogram) -> list[str]:
     remarks = [
-        f"Start from {nomogram.base:+.2f}, add each column's points, and read the probability under the total. "
-        "A missing or new value adds 0."
+        f"Start from {nomogram.base:+.2f}, add each column's points, and read the probability under the "
+        "total. A missing or new value adds 0."
     ]
     if not nomogram.exact:
         remarks.append("The other classes are pooled here, so the model's probability may differ.")
@@ -100,7 +100,8 @@ def _draw_axis(sketch: Sketch, ruler: Ruler, y: float, axis: Axis) -> None:
     while max(sum(widths[tick] for tick in named[start::2]) for start in (0, 1)) > edges[1] - edges[0]:
         named = _evenly(ticks, len(named) - 1)
     for side, row in ((-1, named[::2]), (1, named[1::2])):
-        centres = spread_apart(*(np.array([of[tick] for tick in row]) for of in (places, widths)), *edges)
+        wanted, needed = (np.array([of[tick] for tick in row]) for of in (places, widths))
+        centres = spread_apart(wanted, needed, *edges)
         for tick, centre in zip(row, centres.tolist(), strict=True):
             sketch.line([(places[tick], y + 3 * side), (centre, y + 9 * side)], GREY, 0.5)
             sketch.text((centre, y + 3 + 14 * side), texts[tick], SMALL, align=0.5)

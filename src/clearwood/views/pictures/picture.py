@@ -1,6 +1,5 @@
 """A finished picture, and the one style that all pictures are drawn and written in."""
 
-import functools
 import io
 import threading
 import warnings
@@ -11,31 +10,30 @@ from typing import Any
 
 from matplotlib import style
 from matplotlib.figure import Figure
-from matplotlib.font_manager import fontManager
+from matplotlib.text import Text
 
 from clearwood.core.errors import ClearwoodWarning
 from clearwood.core.files import PathLike, replacing
 from clearwood.views.colours import FAINT, GREY, INK, MUTED
 from clearwood.views.formats import picture_format
+from clearwood.views.pictures.lettering import OWN_FONT, can_draw, spare_fonts
+from clearwood.views.pictures.sketch import Sketch
 
-DPI, MOST_PIXELS, MOST_PIXELS_A_SIDE = 160, 50e6, 32_000
+DPI, MOST_PIXELS, MOST_PIXELS_A_SIDE = 160, 24e6, 32_000
 # With no date in it, the same picture is the same file.
-METADATA: dict[str, dict[str, Any]] = {
-    "svg": dict.fromkeys(["Date", "Creator", "Format", "Type"]),
-    "pdf": {"CreationDate": None},
-    "png": {},
+WRITING: dict[str, dict[str, Any]] = {
+    "svg": {"metadata": dict.fromkeys(["Date", "Creator", "Format", "Type"])},
+    "pdf": {"metadata": {"CreationDate": None}},
+    "png": {"pil_kwargs": {"compress_level": 3}},
 }
-# Letters that Matplotlib's own font lacks come from whichever of these is installed.
-WIDE_FONTS = ("Noto Sans CJK JP", "Noto Sans CJK SC", "Microsoft YaHei", "Malgun Gothic", "Arial Unicode MS")
 STYLE = {
     "text.parse_math": False,
     "text.hinting": "no_hinting",
     "text.color": INK,
     "svg.fonttype": "none",
     "svg.hashsalt": "clearwood",
-    "pdf.fonttype": 42,
     "font.size": 9,
-    "font.sans-serif": ["DejaVu Sans", "Verdana"],
+    "font.sans-serif": [OWN_FONT, "Verdana"],
     "axes.titlesize": 10,
     "axes.titleweight": "bold",
     "axes.titlelocation": "left",
@@ -64,39 +62,37 @@ class Picture:
 
     def save(self, path: PathLike) -> None:
         """Write SVG, PNG or PDF, as the file's name says."""
-        content, lacks_letters = self._render(picture_format(path))
+        format = picture_format(path)
         with replacing(path) as stream:
-            stream.write(content)
-        if lacks_letters and picture_format(path) != "svg":
+            stream.write(self._render(format))
+        if format != "svg" and not can_draw(self._lettering()):
             message = f"No installed font has some letters in {Path(path).name}. An .svg picture keeps them."
             warnings.warn(message, ClearwoodWarning, stacklevel=2)
 
     def svg(self) -> str:
         """The picture as an `<svg>` element, whose text is still text."""
-        document = self._render("svg")[0].decode()
+        document = self._render("svg").decode()
         return document[document.index("<svg") :]
 
     _repr_svg_ = svg
 
-    def _render(self, format: str) -> tuple[bytes, bool]:
+    def _render(self, format: str) -> bytes:
         width, height = self.figure.get_size_inches()
         dpi = min(DPI, (MOST_PIXELS / (width * height)) ** 0.5, MOST_PIXELS_A_SIDE / max(width, height))
         stream = io.BytesIO()
-        with _styled() as heard:
-            self.figure.savefig(stream, format=format, dpi=dpi, metadata=METADATA[format])
-        return stream.getvalue(), any("missing from" in str(warning.message) for warning in heard)
+        with _styled():
+            self.figure.savefig(stream, format=format, dpi=dpi, **WRITING[format])
+        return stream.getvalue()
+
+    def _lettering(self) -> str:
+        sketched = [label.text for sketch in self.figure.findobj(Sketch) for label in sketch.labels]
+        return "".join([*sketched, *(text.get_text() for text in self.figure.findobj(Text))])
 
 
 @contextmanager
-def _styled() -> Iterator[list[warnings.WarningMessage]]:
+def _styled() -> Iterator[None]:
     """Matplotlib reads some options only from its settings, so ours stand in for the user's meanwhile."""
-    ours = ["default", STYLE, {"font.family": _font_families()}]
-    with _ONE_AT_A_TIME, style.context(ours), warnings.catch_warnings(record=True) as heard:
-        warnings.simplefilter("always")
-        yield heard
-
-
-@functools.cache
-def _font_families() -> list[str]:
-    installed = set(fontManager.get_font_names())
-    return ["sans-serif", *(name for name in WIDE_FONTS if name in installed)]
+    ours: list[Any] = ["default", STYLE | {"font.family": ["sans-serif", *spare_fonts()]}]
+    with _ONE_AT_A_TIME, style.context(ours), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield

@@ -24,6 +24,7 @@ from clearwood.rules.model import RuleListModel
 from clearwood.views.branches import AnyTree
 from clearwood.views.formats import picture_format
 from clearwood.views.pictures import clusters, curves, scores, training
+from clearwood.views.pictures.dendrogram import draw_dendrogram
 from clearwood.views.pictures.nomogram import draw_nomogram
 from clearwood.views.pictures.picture import Picture
 from clearwood.views.pictures.rules import draw_rules
@@ -35,7 +36,7 @@ def _always(_: Any) -> bool:
     return True
 
 
-# Each picture's name, what it is drawn from, when that has it, and how. The first that applies is the usual one.
+# Each picture's name, its subject, when the subject has it, and how to draw it. The first is the default.
 PICTURES: list[tuple[str, Any, Callable[[Any], object], Callable[..., Figure]]] = [
     ("tree", AnyTree, _always, draw_tree),
     ("rules", RuleListModel, _always, draw_rules),
@@ -47,7 +48,7 @@ PICTURES: list[tuple[str, Any, Callable[[Any], object], Callable[..., Figure]]] 
         lambda m, **mark: draw_nomogram(m.nomogram(**mark)),
     ),
     ("rounds", BoostedModel, _always, training.draw_rounds),
-    ("dendrogram", HierarchyModel, _always, clusters.draw_dendrogram),
+    ("dendrogram", HierarchyModel, _always, draw_dendrogram),
     ("map", ClusterModel, lambda model: getattr(model, "grid", None), clusters.draw_map),
     ("elbow", ClusterModel, lambda model: model.curve and len(model.curve.counts) > 1, clusters.draw_counts),
     ("profiles", ClusterModel, _always, clusters.draw_profiles),

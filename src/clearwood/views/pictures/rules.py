@@ -11,14 +11,17 @@ from clearwood.views.pictures.lettering import clipped, width_of, wrapped
 from clearwood.views.pictures.sketch import LINE, MARGIN, SMALL, TEXT, Sketch
 
 MOST_RULES = 500
-NUMBER_ROOM, TEXT_ROOM, BAR_ROOM, ROWS_ROOM = 24, 330, 80, 80
+NUMBER_ROOM, TEXT_ROOM, BAR_ROOM, ROWS_ROOM = 24, 380, 80, 76
 
 
 def draw_rules(model: RuleListModel, max_leaves: int | None = None) -> Figure:
     bars, sketch = bars_of(model), Sketch()
     answers = model.rule_answers[: max_leaves or MOST_RULES]
     words = [clipped(answer_words(model, answer)) for answer in answers]
-    answer_x = MARGIN + NUMBER_ROOM + TEXT_ROOM + 10
+    reasons = [
+        wrapped(reason, TEXT_ROOM, TEXT, most_lines=12) for reason in model.rule_reasons[: len(answers)]
+    ]
+    answer_x = MARGIN + NUMBER_ROOM + max(width_of(line, TEXT) for lines in reasons for line in lines) + 14
     bar_x = answer_x + max(width_of(text, TEXT, bold=True) for text in words) + 20
     right = bar_x + BAR_ROOM + ROWS_ROOM
     remarks = [
@@ -28,8 +31,7 @@ def draw_rules(model: RuleListModel, max_leaves: int | None = None) -> Figure:
     remarks += [f"Only the first {len(answers):,} rules are shown."] * (len(answers) < model.size)
     title = f"{counted(model.size, 'rule')} for {one_line(model.target.name)}"
     y = sketch.heading(title, bars.key, remarks, right - MARGIN)
-    for rule, answer in enumerate(answers):
-        lines = wrapped(model.rule_reasons[rule], TEXT_ROOM, TEXT, most_lines=12)
+    for rule, (answer, lines) in enumerate(zip(answers, reasons, strict=True)):
         height, first = LINE * len(lines) + 9, y + LINE + 2
         sketch.box((answer_x, y), bar_x - answer_x - 10, height, bars.background(answer))
         sketch.line([(MARGIN, y), (right, y)], FAINT)

@@ -1,7 +1,5 @@
 """Scores beside the baseline, confusion matrices and drift."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -15,6 +13,7 @@ from clearwood.views.pictures.charts import as_percent, as_score, key_below, row
 from clearwood.views.pictures.lettering import clipped
 
 MOST_CLASSES, MOST_NUMBERED_CLASSES, MOST_SEGMENTS = 50, 15, 30
+MOST_FOLDS = 100
 
 
 def draw_score(evaluation: Evaluation) -> Figure:
@@ -64,11 +63,12 @@ def draw_drift(drift: Drift) -> Figure:
 
 def _draw_scores(scored: dict[str, Evaluation], about: Evaluation | Comparison) -> Figure:
     figure, axes = row_chart(f"Predicting {clipped(about.target)}, in {about.method}", list(scored), "")
-    evaluations: Sequence[Evaluation] = list(scored.values())
+    evaluations = list(scored.values())
     rows = np.arange(len(scored))
-    folds = [(score, row) for row in rows for score in evaluations[row].fold_scores[:100]]
+    folds = [(score, row) for row, own in enumerate(evaluations) for score in own.fold_scores[:MOST_FOLDS]]
     axes.plot(*np.reshape(folds, (-1, 2)).T, "|", c=GREY, ms=9, label="each fold")
-    axes.hlines(rows, *np.transpose([e.interval for e in evaluations]), BLUE, lw=2, label="95% interval")
+    low, high = np.transpose([evaluation.interval for evaluation in evaluations])
+    axes.hlines(rows, low, high, BLUE, lw=2, label="95% interval")
     axes.plot([evaluation.score for evaluation in evaluations], rows, "o", c=BLUE, label="score")
     axes.axvline(about.baseline, c=MUTED, ls=":", label="baseline")
     as_score(axes.xaxis, about.metric)

@@ -107,11 +107,14 @@ class Sketch(Artist):
             self.box((MARGIN + x, y - 8), 9, 9, colour)
             self.text((MARGIN + x + 13, y), meaning)
             x += width
-        y += 3
-        for line in (line for remark in remarks for line in wrapped(remark, room, SMALL)):
+        return self.notes(y + 3, remarks, room) + 13
+
+    def notes(self, y: float, remarks: Sequence[str], room: float) -> float:
+        """Write small print below `y`, and return where it ends."""
+        for line in (line for remark in remarks for line in wrapped(remark, room, SMALL, most_lines=30)):
             y += LINE
             self.text((MARGIN, y), line, SMALL, MUTED)
-        return y + 13
+        return y
 
     def on_figure(self, right: float, bottom: float) -> Figure:
         width = max(right, *(label.right for label in self.labels)) + MARGIN

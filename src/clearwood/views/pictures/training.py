@@ -1,5 +1,7 @@
 """What a model remembers of its fit: its loss, its rounds and which columns mattered."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -59,6 +61,6 @@ def _turns(values: Floats) -> Indices:
     return np.arange(1, len(values) + 1)
 
 
-def _dots(values: Floats | Indices) -> dict:
+def _dots(values: Floats | Indices) -> dict[str, Any]:
     """A short curve shows its points, since a line through one point is invisible."""
     return {"marker": "o", "markersize": 3} if len(values) <= 30 else {}

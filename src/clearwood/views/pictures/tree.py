@@ -1,10 +1,12 @@
-"""A tree as cards joined by branches. Each card carries the test that leads to it, so no label floats free."""
+"""A tree as cards joined by branches. Each card holds the test that leads to it, so no label floats free."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from matplotlib.figure import Figure
 
 from clearwood.model.wording import counted
+from clearwood.trees.linear_leaves.model import LinearLeavesModel
 from clearwood.views.branches import AnyTree, Branch, TreeView, view_of
 from clearwood.views.colours import FAINT, GREY, INK, MUTED, WHITE, tint
 from clearwood.views.pictures.lettering import clipped, width_of, wrapped
@@ -12,9 +14,11 @@ from clearwood.views.pictures.sketch import LINE, MARGIN, SMALL, TEXT, Point, Sk
 from clearwood.views.pictures.tree_layout import place
 
 MOST_LEAVES, MOST_DEPTH = 500, 40
-# A tree grows down the page if it then fits this width, and otherwise to the right, where leaves stack.
+# A tree takes the first layout that fits the width: down the page, or else to the right, where leaves stack.
+LAYOUTS = ((True, True), (True, False), (False, False))  # upright, and with long lines
 WIDEST_UPRIGHT = 860
 PADDING, BAR, NARROWEST_CARD = 5, 5, 62
+LONG_LINE, SHORT_LINE = 175, 116
 THICKEST_BRANCH = 13
 BRANCH_COLOUR = tint(GREY, 0.75)
 
@@ -32,8 +36,8 @@ class Card:
     y: float = 0
 
     @classmethod
-    def of(cls, branch: Branch, upright: bool) -> "Card":
-        room = 175 if branch.leaf and not upright else 112
+    def of(cls, branch: Branch, upright: bool, roomy: bool) -> "Card":
+        room = LONG_LINE if roomy or (branch.leaf and not upright) else SHORT_LINE
         support = counted(branch.rows, "row")
         if branch.leaf:
             support = f"leaf {branch.leaf} · {support}"
@@ -65,17 +69,23 @@ class Card:
 
 
 def draw_tree(model: AnyTree, max_leaves: int | None = None) -> Figure:
-    return draw_view(view_of(model, max_leaves or MOST_LEAVES, None if max_leaves else MOST_DEPTH))
+    view = view_of(model, max_leaves or MOST_LEAVES, None if max_leaves else MOST_DEPTH)
+    if not isinstance(model, LinearLeavesModel):
+        return draw_view(view)
+    leaves = (branch.leaf for branch in view.branches if branch.leaf)
+    return draw_view(view, [f"Formula {leaf}: {model.formula_texts[leaf - 1]}" for leaf in leaves])
 
 
-def draw_view(view: TreeView) -> Figure:
-    cards = _placed(view, upright=True)
-    upright = max(card.x + card.width for card in cards) <= WIDEST_UPRIGHT
-    cards = cards if upright else _placed(view, upright=False)
-    width = max(card.x + card.width for card in cards)
+def draw_view(view: TreeView, footnotes: Sequence[str] = ()) -> Figure:
+    n_tips = sum(bool(branch.leaf or branch.n_hidden) for branch in view.branches)
+    for upright, roomy in LAYOUTS if n_tips * NARROWEST_CARD <= WIDEST_UPRIGHT else LAYOUTS[-1:]:
+        cards = _placed(view, upright, roomy)
+        width = max(card.x + card.width for card in cards)
+        if width <= WIDEST_UPRIGHT:
+            break
 
-    sketch = Sketch()
-    top = sketch.heading(view.title, view.key, view.remarks, min(max(width, 300), WIDEST_UPRIGHT))
+    sketch, room = Sketch(), min(max(width, 340), WIDEST_UPRIGHT)
+    top = sketch.heading(view.title, view.key, view.remarks, room)
     for card in cards:
         card.x, card.y = card.x + MARGIN, card.y + top
     by_node = {card.branch.node: card for card in cards}
@@ -85,11 +95,13 @@ def draw_view(view: TreeView) -> Figure:
         sketch.curve(_controls(by_node[card.branch.parent], card, upright), BRANCH_COLOUR, thickness)
     for card in cards:
         card.draw(sketch)
-    return sketch.on_figure(MARGIN + width, max(card.y + card.height for card in cards))
+    sketch.group(None)
+    bottom = max(card.y + card.height for card in cards)
+    return sketch.on_figure(MARGIN + width, sketch.notes(bottom + 6 * bool(footnotes), footnotes, room))
 
 
-def _placed(view: TreeView, upright: bool) -> list[Card]:
-    cards = [Card.of(branch, upright) for branch in view.branches]
+def _placed(view: TreeView, upright: bool, roomy: bool) -> list[Card]:
+    cards = [Card.of(branch, upright, roomy) for branch in view.branches]
     places = {branch.node: index for index, branch in enumerate(view.branches)}
     parents = [places.get(branch.parent, -1) for branch in view.branches]
     sizes = [(card.width, card.height) if upright else (card.height, card.width) for card in cards]

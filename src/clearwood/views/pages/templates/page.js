@@ -53,10 +53,14 @@ function clearAnswer() {
 }
 
 function light(id) {
-  const element = byId(id);
-  element?.classList.add("lit");
-  const box = element?.closest(".scrolls");
-  if (box) box.scrollTop = element.offsetTop - box.clientHeight / 2;
+  byId(id)?.classList.add("lit");
+}
+
+function scrollToLit() {
+  for (const box of document.querySelectorAll(".scrolls.long")) {
+    const last = [...box.querySelectorAll(".lit")].pop();
+    if (last) box.scrollTop = last.offsetTop - box.clientHeight / 2;
+  }
 }
 
 function lightPath(program, value) {
@@ -95,6 +99,7 @@ function showAnswer(program) {
   if (group) byId("reason").textContent = `${number ? `${group} ${number}: ` : ""}${value(program.details.reason)}`;
   light(group ? `${group}-${number}` : `cluster-${answer}`);
   if (program.branches.length) lightPath(program, value);
+  requestAnimationFrame(scrollToLit);
 }
 
 function setUpForm(form) {
