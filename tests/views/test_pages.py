@@ -1,0 +1,157 @@
+import re
+import subprocess
+import sys
+from html import escape, unescape
+
+import numpy as np
+import pytest
+
+import clearwood
+from clearwood.core.errors import ClearwoodError
+from clearwood.table.frames import as_table
+from clearwood.views.pages.data import Data
+
+PLAIN = ["--search", "greedy", "--prune", "none", "--max-leaf-nodes", "6"]
+
+
+def words_of(html):
+    return " ".join(unescape(re.sub(r"<(style|script).*?</\1>|<[^>]*>", " ", html, flags=re.S)).split())
+
+
+def headings(path):
+    return re.findall("<h2>(.*?)</h2>", path.read_text("utf-8"))
+
+
+@pytest.fixture
+def page(tmp_path):
+    return tmp_path / "report.html"
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("tree", "Every branch"),
+        ("decision-list", "The first rule that matches decides"),
+        ("bayes", "Nomogram for y = $mid$"),
+        ("adaboost", "Error against rounds"),
+        ("network", "Loss while learning"),
+        ("linear", "<b>kind</b>"),
+        ("hierarchical", "Dendrogram of 240 rows"),
+        ("som", "Cluster profiles"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:The model file holds")
+def test_a_saved_model_has_a_report_that_escapes_text(fitted, page, tmp_path, cli, name, expected):
+    fitted(name).save(tmp_path / "model.json")
+    assert cli("show", tmp_path / "model.json", "--report", page).status == 0
+    html = page.read_text("utf-8")
+    assert expected in words_of(html) and escape("<b>kind</b>") in html
+    assert not re.search("<b>kind|<img|<i>low", html)
+
+
+def test_fit_writes_a_whole_report(cli, page, tmp_path):
+    outcome = cli(
+        "fit", "example:loans", *PLAIN, "--folds", 2, "--report", page, "--plot", tmp_path / "t.svg"
+    )
+    assert headings(page) == [
+        *("The model", "Held-out figures", "Accuracy against size"),
+        *("Column importance", "The data", "To reproduce it"),
+    ]
+    words = words_of(page.read_text("utf-8"))
+    assert re.search("Held-out accuracy.*", outcome.out).group() in words
+    fingerprint = Data(clearwood.example("loans")).fingerprint()
+    for part in ("Confusion matrix", "This table is synthetic", "max_leaf_nodes 6", "--folds 2", fingerprint):
+        assert part in words
+    assert "L00001" not in page.read_text("utf-8")
+    assert "6 leaves from 3,000 rows" in (tmp_path / "t.svg").read_text("utf-8")
+
+
+def test_the_warning_of_a_leak_reaches_the_report(cli, page, tmp_path):
+    (tmp_path / "t.csv").write_text(
+        "paid,x,y\n" + "".join(f"{i % 2},{i % 7},{'ab'[i % 2]}\n" for i in range(200))
+    )
+    outcome = cli("fit", tmp_path / "t.csv", "--target", "y", *PLAIN, "--no-score", "--report", page)
+    [warning] = [line for line in outcome.err.splitlines() if "'paid'" in line and "leak" in line]
+    words = words_of(page.read_text("utf-8"))
+    assert warning.removeprefix("Note: ") in words and "This report has none" in words
+
+
+@pytest.mark.parametrize(
+    ("words", "heading", "drawn"),
+    [
+        (["evaluate", *PLAIN, "--folds", 2, "--plot-kind", "roc"], "Held-out figures", "ROC: outcome"),
+        (["curve", *PLAIN, "--folds", 2, "--values", "50,100"], "Accuracy against rows", "training rows"),
+        (["cluster", "-k", 2], "The model", "Cluster profiles"),
+    ],
+)
+def test_other_commands_report_and_draw(cli, page, tmp_path, words, heading, drawn):
+    assert cli(*words, "example:loans", "--report", page, "--plot", tmp_path / "p.svg").status == 0
+    assert heading in headings(page) and "The data" in headings(page)
+    assert drawn in (tmp_path / "p.svg").read_text("utf-8")
+
+
+def test_a_model_on_a_given_table_is_not_called_held_out(cli, page, tmp_path):
+    cli("fit", "example:loans", *PLAIN, "--no-score", "--out", tmp_path / "m.json")
+    assert cli("evaluate", tmp_path / "m.json", "example:loans", "--report", page).status == 0
+    words = words_of(page.read_text("utf-8"))
+    assert "In training and now" in words and "held-out" not in words.lower()
+
+
+def test_a_report_never_replaces_another_file_of_the_command(cli, tmp_path):
+    data = tmp_path / "t.csv"
+    data.write_text("x,y\n1,a\n2,b\n")
+    for words in (
+        ["--report", data],
+        ["--out", tmp_path / "m", "--report", tmp_path / "m"],
+        ["--plot", data],
+    ):
+        outcome = cli("fit", data, "--target", "y", *words)
+        assert outcome.status == 2 and not outcome.out
+    assert data.read_text() == "x,y\n1,a\n2,b\n"
+
+
+def test_the_fingerprint_follows_the_cells_and_not_their_storage():
+    def fingerprint(x, y=("a", "b", "a")):
+        return Data(as_table({"x": np.array(x)}), list(y)).fingerprint()
+
+    same = fingerprint([0.0, np.nan, 2])
+    assert same == fingerprint([-0.0, -np.nan, 2])
+    assert len({same, fingerprint([0, np.nan, 3]), fingerprint([0, np.nan, 2], "abb")}) == 3
+
+
+def test_splitting_options_are_refused_where_nothing_is_scored(fitted, page):
+    with pytest.raises(ClearwoodError, match="folds does not apply"):
+        clearwood.report(fitted("tree"), page, folds=3)
+
+
+def test_models_and_results_show_themselves_in_notebooks(fitted, awkward, plain_tree):
+    columns, labels, _ = awkward
+    model = fitted("tree", max_leaf_nodes=3)
+    working = fitted("c45", working=True).working
+    comparison = clearwood.compare({"<b>kind</b>": plain_tree(max_depth=2)}, columns, labels, folds=2)
+    for thing, expected in [
+        (model, "3 leaves from 240 rows"),
+        (plain_tree(max_leaf_nodes=3).fit(columns, labels), "3 leaves from 240 rows"),
+        (model.explain(columns), "190 more rows"),
+        (working, working.steps[0].title),
+        (comparison, "<b>kind</b>"),
+        (comparison["<b>kind</b>"], "Confusion matrix"),
+        (fitted("bayes").nomogram(), "Points for"),
+    ]:
+        html = thing._repr_html_()
+        assert expected in words_of(html) and "<b>kind" not in html
+    assert "<script" not in model._repr_html_()
+
+
+def test_only_a_fitted_estimator_shows_a_model(awkward, plain_tree):
+    tree = plain_tree(max_leaf_nodes=3)
+    assert "3 leaves" not in tree._repr_mimebundle_()["text/html"]
+    assert "3 leaves" in tree.fit(*awkward[:2])._repr_mimebundle_()["text/html"]
+
+
+def test_commands_load_matplotlib_only_to_draw_and_never_pyplot():
+    program = (
+        "import sys, clearwood.cli.fit; assert not {'matplotlib', 'jinja2'} & set(sys.modules);"
+        "import clearwood.views.pages.report; assert not {'matplotlib.pyplot', 'numba'} & set(sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0
