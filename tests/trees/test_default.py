@@ -46,6 +46,26 @@ def test_noise_stays_small_even_with_every_row_copied(estimator, n_rows, times):
     assert sizes.count(1) >= 4
 
 
+@pytest.mark.parametrize("n_rows", [2, 4, 8])
+def test_a_tiny_table_with_a_clean_cut_is_split(n_rows):
+    X, y = np.arange(n_rows)[:, None], np.arange(n_rows) >= n_rows // 2
+    assert TreeClassifier().fit(X, y).score(X, y) == 1
+
+
+@pytest.mark.parametrize("estimator", [TreeClassifier, TreeRegressor])
+@pytest.mark.parametrize("n_rows", [400, 4000])
+def test_a_category_of_many_meaningless_levels_is_not_used(estimator, n_rows):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {"a": random.normal(size=n_rows), "zip": random.integers(0, n_rows // 4, n_rows).astype(str)}
+    )
+    y = X.a + random.normal(size=n_rows)
+    assert estimator().fit(X, y > 0 if estimator is TreeClassifier else y).feature_importances_.tolist() == [
+        1,
+        0,
+    ]
+
+
 def test_copied_die_rolls_stay_small():
     tables = [die_rolls(seed) for seed in range(10)]
     sizes = [TreeClassifier().fit(pd.concat([X] * 3), np.tile(y, 3)).model_.size for X, y in tables]

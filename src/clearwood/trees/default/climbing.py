@@ -47,7 +47,7 @@ def climb(
         aim.growth,
         jitter=JITTER,
         max_features=max(round(len(data.schema) * COLUMN_SHARE), 1),
-        min_score=0.3 * price / aim.objective.scale,
+        min_score=(0.3 * price - 4 * aim.growth.charge) / aim.objective.scale,
     )
     for turn, (grower, reach) in enumerate(zip(growers, REACHES[-len(growers) :], strict=True)):
         checkpoint()

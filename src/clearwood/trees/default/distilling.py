@@ -21,11 +21,17 @@ def distil(distinct: Distinct, plain: Nodes, aim: Aim, random: np.random.Generat
         return []
     total = lesson.soft.weights.sum()
     min_leaf = max(aim.growth.min_leaf * total / distinct.data.weights.sum(), 2 * ROW_WEIGHT)
-    growth = replace(aim.growth, min_leaf=min_leaf, exact=False)
+    # Invented rows repeat the real ones' accidents, so naming a test costs more than one row's weight.
+    charge = max(ROW_WEIGHT, 0.4 * total / distinct.units.sum())
+    growth = replace(aim.growth, min_leaf=min_leaf, exact=False, charge=charge)
+
+    # A forest of numbers passes on its noise, of which each leaf fits about one row's worth.
+    per_leaf = 0.0 if distinct.data.n_classes else (1 - lesson.skill) / distinct.units.sum()
 
     def examined(nodes: Nodes) -> Candidate:
         prunings = aim.prunings(nodes, totals_of(nodes, lesson.exam))
-        return Candidate(prunings, prunings.judged / lesson.exam.weights.sum())
+        optimism = per_leaf * np.arange(len(prunings.judged))
+        return Candidate(prunings, prunings.judged / lesson.exam.weights.sum() + optimism)
 
     def grow_sharp(growth: Growth) -> Nodes:
         # The sharp rows weigh less than the soft ones, which the limits were set for.

@@ -48,6 +48,7 @@ def consult_forest(
         max_depth=None,
         directions=None,
         exact=False,
+        charge=distinct.copies,
         min_leaf=distinct.copies * (0 if data.n_classes else 2),
         max_features=min(max(round(n_columns * COLUMN_SHARE), round(n_columns**0.5)), MOST_COLUMNS),
     )
@@ -57,7 +58,9 @@ def consult_forest(
     def votes_of(trees: range, member: Growth) -> list[Floats]:
         def vote(tree: int) -> Floats:
             bag = data.reweighted(data.weights * in_bag[tree] / units)
-            nodes = grow(bag, replace(member, seed=member.seed + tree))
+            # Every third tree sees more columns, so that a few strong ones are not drowned out.
+            n_seen = (member.max_features or 1) * (3 if tree % 3 == 2 else 1)
+            nodes = grow(bag, replace(member, seed=member.seed + tree, max_features=n_seen))
             totals = nodes.totals + 1e-300
             values = totals / totals.sum(axis=1, keepdims=True) if data.n_classes else totals[:, [MEAN]]
             return values.take(descend(router_of(nodes, data.schema), table), axis=0)

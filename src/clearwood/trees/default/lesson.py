@@ -32,6 +32,7 @@ class Lesson:
     soft: Dataset
     sharp: Dataset
     exam: Dataset
+    skill: float
 
 
 def prepare_lesson(distinct: Distinct, growth: Growth, random: np.random.Generator) -> Lesson | None:
@@ -56,7 +57,8 @@ def prepare_lesson(distinct: Distinct, growth: Growth, random: np.random.Generat
     boost = np.where(examined < n_real, real_weight * n_examined / n_real, 1)
     exam = _soft(everything.subset(examined).reweighted(weights[examined] * boost), votes[examined], random)
     soft = _soft(everything.subset(taught), votes[taught], random)
-    return Lesson(soft, _sharp(everything.subset(taught), votes[taught]) if data.n_classes else soft, exam)
+    sharp = _sharp(everything.subset(taught), votes[taught]) if data.n_classes else soft
+    return Lesson(soft, sharp, exam, opinion.skill)
 
 
 def _spread(distinct: Distinct, count: int) -> Indices:

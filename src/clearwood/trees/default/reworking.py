@@ -22,7 +22,7 @@ from clearwood.trees.walking import Router, branch_of, next_entry, router_of
 
 N_BUCKETS = 256
 # Sending each level its own best way fits noise if there are many.
-MAX_LEVELS = 64
+MAX_LEVELS = 12
 
 
 class _Work(NamedTuple):
@@ -194,7 +194,7 @@ def _choose_afresh(
         if ranks.is_nominal[column] and ranks.n_codes[column] > MAX_LEVELS:
             continue
         shift = 0
-        while ranks.n_codes[column] >> shift >= min(N_BUCKETS, max(4 * len(rows), MAX_LEVELS + 1)):
+        while ranks.n_codes[column] >> shift >= min(N_BUCKETS, max(4 * len(rows), 64)):
             shift += 1
         n_buckets = (ranks.n_codes[column] >> shift) + 2
         sums[:n_buckets] = 0.0

@@ -8,11 +8,12 @@ from clearwood.core.progress import progress
 from clearwood.model.working import Working
 from clearwood.table.dataset import Dataset
 from clearwood.trees.default.aim import MAX_LEAVES, Aim, Candidate, best_of, grow_steered
-from clearwood.trees.default.copies import distinct_rows
+from clearwood.trees.default.copies import Distinct, distinct_rows
 from clearwood.trees.default.distilling import distil
 from clearwood.trees.default.lookahead import hidden_first_test
 from clearwood.trees.default.objective import Objective
 from clearwood.trees.default.reworking import rework
+from clearwood.trees.default.screening import without_idle_categories
 from clearwood.trees.default.validating import validate
 from clearwood.trees.grower import Growth, grow
 from clearwood.trees.nodes import Nodes
@@ -58,10 +59,15 @@ class Search:
             aim = replace(aim, growth=replace(aim.growth, top=top))
         if len(distinct.data) > (SMALL_ROWS if aim.max_leaves is None else SMALL_ROWS_UNDER_A_LIMIT):
             return validate(distinct, aim, random)
+        distinct = without_idle_categories(distinct)
         plain = grow_steered(distinct.data, replace(aim.growth, charge=distinct.copies))
         if not aim.losses(plain)[plain.is_leaf].any():
             self.exact_fit = plain
-        return distil(distinct, plain, aim, random)
+        candidates = distil(distinct, plain, aim, random)
+        if not candidates and self.exact_fit is not None and _is_shorter_than_its_labels(plain, distinct):
+            prunings = aim.prunings(plain)
+            return [Candidate(prunings, prunings.losses / distinct.data.weights.sum())]
+        return candidates
 
     def _smallest(self) -> Candidate:
         data = self.distinct.data
@@ -82,6 +88,18 @@ class Search:
             [(at + 1, candidate.estimates[at], priced[at]) for at in shown if np.isfinite(priced[at])],
             f"The least is at {size:,}.",
         )
+
+
+def _is_shorter_than_its_labels(nodes: Nodes, distinct: Distinct) -> bool:
+    """Whether a tree that fits every row takes fewer bits than the classes do. It can tell where rows are too few to validate."""
+    data = distinct.data
+    if not data.n_classes:
+        return False
+    counts = np.bincount(data.y, distinct.units)
+    counts = counts[counts > 0]
+    return bool(
+        -counts @ np.log(counts / counts.sum()) > len(nodes) // 2 * np.log(len(data.schema) * len(data))
+    )
 
 
 def spread_sizes(largest: int) -> list[int]:
