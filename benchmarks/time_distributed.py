@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -78,6 +79,22 @@ def time_two_million() -> None:
             )
 
 
+def time_beside_memory() -> None:
+    """What partitions cost, in time and in accuracy, on tables that do not need them."""
+    with two_workers():
+        for n_rows, seed in ((200_000, 0), (300_000, 1)):
+            whole = frame_of(*numbers(n_rows, N_COLUMNS, seed))
+            train, test = whole[:-50_000], whole[-50_000:]
+            parted, exact = TreeClassifier(), TreeClassifier()
+            with tempfile.TemporaryDirectory() as folder:
+                write_part(train[::2], folder, 0)
+                write_part(train[1::2], folder, 1)
+                in_memory = {"in memory": partial(exact.fit, train, "y")}
+                race(f"{len(train):,} rows", partial(parted.fit, folder, "y"), in_memory)
+            for name, tree in (("partitioned", parted), ("in memory", exact)):
+                print(f"  {name}: {100 * tree.score(test, test.y):.2f}% with {tree.model_.size} leaves")
+
+
 def time_exchange() -> None:
     """The bytes that cross the loopback interface in a level, beside the formula in the docs."""
     advance = Grower.advance
@@ -127,25 +144,29 @@ def usage() -> tuple[float, int]:
     return time.process_time(), int(peak.split()[1]) * 1024
 
 
+def measure_fit(folder: str, warm_up: str) -> None:
+    """On fresh workers, which first fit a small table so that starting up is not timed."""
+    with two_workers() as client:
+        TreeClassifier(max_depth=2).fit(warm_up, "y")
+        before, started = [usage(), *client.run(usage).values()], time.perf_counter()
+        model = TreeClassifier().fit(folder, "y").model_
+        taken, after = time.perf_counter() - started, [usage(), *client.run(usage).values()]
+        cpu = sum(end[0] - start[0] for start, end in zip(before, after, strict=True))
+        peak = max(memory for _, memory in after[1:])
+        print(
+            f"{model.weights[0]:,.0f} rows: {taken:.1f} s, {cpu:.1f} CPU s, "
+            f"peak worker memory {peak / 1e6:.0f} MB; {model.size} leaves, depth {model.depth}",
+            flush=True,
+        )
+
+
 def at_scale(n_rows: int) -> None:
-    """Each size gets fresh workers, which first fit two files so that starting up is not timed."""
     n_files = n_rows // ROWS_PER_FILE
-    with tempfile.TemporaryDirectory() as name, tempfile.TemporaryDirectory() as warm_up:
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as warm_up:
         write_made_up(Path(warm_up), range(2))
         for parts in (range(n_files // 10), range(n_files // 10, n_files)):
-            write_made_up(Path(name), parts)
-            with two_workers() as client:
-                TreeClassifier().fit(warm_up, "y")
-                before, started = [usage(), *client.run(usage).values()], time.perf_counter()
-                model = TreeClassifier().fit(name, "y").model_
-                taken, after = time.perf_counter() - started, [usage(), *client.run(usage).values()]
-            cpu = sum(end[0] - start[0] for start, end in zip(before, after, strict=True))
-            peak = max(memory for _, memory in after[1:])
-            print(
-                f"{parts.stop * ROWS_PER_FILE:,} rows: {taken:.1f} s, {cpu:.1f} CPU s, "
-                f"peak worker memory {peak / 1e6:.0f} MB; {model.size} leaves, depth {model.depth}",
-                flush=True,
-            )
+            write_made_up(Path(folder), parts)
+            measure_fit(folder, warm_up)
 
 
 if __name__ == "__main__":

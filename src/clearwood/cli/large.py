@@ -67,6 +67,7 @@ def fit(options: argparse.Namespace, show: Callable[[Model], None]) -> tuple[Mod
     """Learn from partitions and `show` the model, then score the learner on rows held out of a second fit."""
     from clearwood.distributed import fitting, scoring
     from clearwood.distributed.cluster import connected
+    from clearwood.evaluation.leaks import leak_notes
 
     if options.target is None:
         raise DataError("Name the column to predict with --target.")
@@ -79,6 +80,7 @@ def fit(options: argparse.Namespace, show: Callable[[Model], None]) -> tuple[Mod
         learner = shared.build_learner(options, target.task)
         model = fitting.learn(learner, rows)
         show(model)
+        print_notes(leak_notes(rows.sample))
         try:
             return model, None if options.no_score else scoring.held_out(learner, source, rows)
         except ClearwoodError as reason:

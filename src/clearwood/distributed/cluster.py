@@ -33,6 +33,8 @@ def connected(scheduler: Any = None) -> Iterator[Any]:
     """A client of the scheduler at this address. Without one, the current client or else a local cluster."""
     require_dask()
     from distributed import Client, KilledWorker
+    from distributed.client import FutureCancelledError
+    from distributed.comm import CommClosedError
 
     client = _current_client() if scheduler is None else scheduler
     try:
@@ -45,6 +47,10 @@ def connected(scheduler: Any = None) -> Iterator[Any]:
         raise ClearwoodError(
             "Workers kept dying on one task, most likely for lack of memory. "
             "Give each more memory or fewer threads, or make the partitions smaller."
+        ) from error
+    except (FutureCancelledError, CommClosedError) as error:
+        raise ClearwoodError(
+            "The Dask scheduler went away or cancelled the work. Check it, and try again."
         ) from error
 
 
@@ -109,7 +115,7 @@ def task(function: Callable[..., Any], *inputs: Any) -> Any:
 def added_up(
     client: Any,
     parts: Sequence[Any],
-    summarise: Callable[[Any], T],
+    summarise: Callable[[Any], Any],
     merge: Callable[[T, T], T],
     finish: Callable[[T], Any] | None = None,
 ) -> Any:

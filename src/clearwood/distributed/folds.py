@@ -2,6 +2,7 @@
 
 import io
 import pickle
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -25,7 +26,10 @@ def _run_folds(scheduler: Any, run: Callable[[Any], Any], jobs: Sequence[Any]) -
     with connected(scheduler) as client:
         sent = task(partial(list, shared))
         tasks = [task(partial(_run_fold, run, _pickled_without(shared, job)), sent) for job in jobs]
-        for future in client.compute(tasks, optimize_graph=False):
+        with warnings.catch_warnings():  # Dask would advise against sending the table, which is the point
+            warnings.filterwarnings("ignore", "Sending large graph")
+            futures = client.compute(tasks, optimize_graph=False)
+        for future in futures:
             yield future.result()
 
 

@@ -24,12 +24,11 @@ from clearwood.trees.nodes import WEIGHT, Nodes
 
 # Rows held out to choose the size: a fifth of a small table, and no more than it takes of a large one.
 HELD_SHARE, HELD_ROWS = 0.2, 200_000
-# Growth goes this many levels below a tree that is this many times the best size so far.
-LOOK_BELOW, GENEROSITY = 2, 1.5
-# A test may pay only through those below it, so the first levels are always grown.
-FIRST_LEVELS = 6
-# Growth ends when this many levels together have saved less than the price of one leaf.
-PATIENCE = 2
+# A test may pay only through others far below it, so any node with this share of the table's loss is
+# examined. So are those up to this many levels below the preferred tree.
+WORTH_EXAMINING, LOOK_BELOW = 1 / 500, 2
+# After the first levels, growth ends when a few together have saved less than the price of one leaf.
+FIRST_LEVELS, PATIENCE = 6, 3
 
 
 def refused_choices(learner: Tree) -> list[str]:
@@ -83,7 +82,7 @@ def _within_limits(rows: Partitioned, digest: Dataset, growth: Growth) -> Nodes:
 
 
 def _sized_on_held_rows(rows: Partitioned, digest: Dataset, growth: Growth, searches: bool) -> Nodes:
-    """Grow a little beyond the size that held-out rows prefer, and return that size with all rows' totals."""
+    """Grow well beyond the size that held-out rows prefer, and return that size with all rows' totals."""
     growth = replace(
         growth, charge=float(searches), min_leaf=max(growth.min_leaf, rows.weight * SMALLEST_LEAF)
     )
@@ -100,23 +99,26 @@ class _Judge:
 
     def __init__(self, grower: Grower, aim: Aim) -> None:
         self._grower, self._aim = grower, aim
-        self._estimates: list[Floats] = []
+        self._best: list[float] = []
 
     def promising(self, shape: Nodes) -> Indices | None:
-        """The nodes near the preferred tree, or None once the last levels have not been worth a leaf."""
+        """The nodes worth examining, or None once the last levels have not been worth a leaf."""
         estimates = self._estimate()
-        self._estimates.append(estimates)
+        self._best.append(estimates.min())
         pricing = self._aim.pricing([Candidate(self.prunings, estimates)])
         self.size = pricing.best_size(estimates)
-        if len(self._estimates) > FIRST_LEVELS:
-            earlier, now = (pricing.priced(self._estimates[-back]).min() for back in (1 + PATIENCE, 1))
-            if earlier - now < pricing.of_one_more_leaf(self.size):
+        if len(self._best) > FIRST_LEVELS:
+            saved = self._best[-1 - PATIENCE] - self._best[-1]
+            if saved < pricing.of_one_more_leaf(self.size):
                 return None
         near = np.zeros(len(shape), bool)
-        near[_numbers(self.prunings.at(int(GENEROSITY * self.size) + 1))] = True
+        near[_numbers(self.prunings.at(self.size))] = True
         for _ in range(LOOK_BELOW):
             near[1:] |= near[shape.parent[1:]]
-        return np.flatnonzero(near | (shape.depths < FIRST_LEVELS))
+        losses = self._aim.losses(self._grower.nodes)
+        # The newest leaves are not yet counted, and are taken to have half of their parent's loss.
+        losses = np.append(losses, losses[shape.parent[len(losses) :]] / 2)
+        return np.flatnonzero(near | (losses >= WORTH_EXAMINING * losses[0]))
 
     def _estimate(self) -> Floats:
         nodes, held = self._grower.nodes, self._grower.held
