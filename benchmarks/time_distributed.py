@@ -100,11 +100,10 @@ def time_exchange() -> None:
     advance = Grower.advance
 
     def n_sent() -> int:
-        return sum(
-            client.run(
-                lambda dask_worker: sum(len(e["keys"]) for e in dask_worker.transfer_outgoing_log)
-            ).values()
+        logs = client.run(
+            lambda dask_worker: [list(sent["keys"]) for sent in dask_worker.transfer_outgoing_log]
         )
+        return sum(key.startswith("count") for log in logs.values() for keys in log for key in keys)
 
     def measured(grower: Grower, shape, leaves) -> None:
         results, before = n_sent(), psutil.net_io_counters(pernic=True)["lo"].bytes_sent

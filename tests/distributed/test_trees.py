@@ -4,6 +4,7 @@ import signal
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import make_classification
 
 import clearwood
 from clearwood import SettingError, TreeClassifier, TreeRegressor
@@ -60,6 +61,15 @@ def test_limits_hold_for_the_default_tree(split, frame, X):
     tree = TreeRegressor(max_leaf_nodes=7, max_depth=3, min_samples_leaf=300)
     model = tree.fit(split(X.assign(amount=frame.amount)), "amount").model_
     assert 4 <= model.size <= 7 and model.depth <= 3 and model.weights.min() >= 300
+
+
+def test_growth_goes_on_where_tests_pay_only_far_below(split):
+    X, y = make_classification(40_000, 20, n_informative=10, flip_y=0.05, random_state=0)
+    table = pd.DataFrame(X).add_prefix("x").assign(y=y)
+    train, test = table[:30_000], table[30_000:]
+    found = TreeClassifier().fit(split(train, 2), "y")
+    unlimited = TreeClassifier(min_samples_leaf=30, **GREEDY).fit(train, "y")
+    assert found.score(test, test.y) > unlimited.score(test, test.y) - 0.03
 
 
 def test_noise_gives_one_leaf(split, X):
