@@ -1,4 +1,4 @@
-"""The default tree under a size limit and under costs, beside scikit-learn: `python -m benchmarks.constraints`."""
+"""The default tree under a size limit and under costs: `python -m benchmarks.constraints`."""
 
 import numpy as np
 import pandas as pd

@@ -1,4 +1,4 @@
-"""Score a learner over the suite, on its folds, beside a peer: `python -m benchmarks.suite tree max_leaf_nodes=8`."""
+"""Score a learner over the suite beside a peer: `python -m benchmarks.suite tree max_leaf_nodes=8`."""
 
 import argparse
 import time

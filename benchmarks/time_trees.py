@@ -86,5 +86,6 @@ def time_scaling():
         peak = tracemalloc.get_traced_memory()[1] / large[0].nbytes
         tracemalloc.stop()
         print(
-            f"{label}: ten times the rows takes {growth:.1f}x the time; peak memory {1 + peak:.1f}x the table, itself included"
+            f"{label}: ten times the rows takes {growth:.1f}x the time; "
+            f"peak memory {1 + peak:.1f}x the table, itself included"
         )

@@ -10,3 +10,5 @@ Floats = NDArray[np.float64]
 Codes = NDArray[np.int32]
 Indices = NDArray[np.int64]
 Flags = NDArray[np.bool_]
+# An integer inside a kernel, where casts choose its width and sign.
+Whole = Any

@@ -111,7 +111,7 @@ def settings_of(owner: Any) -> tuple[Setting, ...]:
     )
 
 
-def check_settings(holder: object) -> None:
+def check_settings(holder: Any) -> None:
     for declared in settings_of(type(holder)):
         value = getattr(holder, declared.name)
         if value is not declared.default:

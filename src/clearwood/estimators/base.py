@@ -29,8 +29,8 @@ def settings_from(learner: Callable[P, Learner]) -> Callable[Concatenate[Any, P]
     defaults = {declared.name: declared.default for declared in settings_of(learner)}
 
     def __init__(self: Any, /, *positional: Any, **given: Any) -> None:
-        vars(self).update(defaults | signature.bind(self, *positional, **given).arguments)
-        del self.self
+        _, *chosen = signature.bind(self, *positional, **given).arguments.items()
+        vars(self).update(defaults | dict(chosen))
 
     own = inspect.signature(learner).parameters
     itself = inspect.Parameter("self", inspect.Parameter.POSITIONAL_OR_KEYWORD)
@@ -113,7 +113,7 @@ class Estimator(BaseEstimator):
         if model.signature.named:
             self.feature_names_in_ = np.array(model.signature.given, object)
         else:
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
         if model.classes:
             self.classes_ = model.target.labels.copy()
 

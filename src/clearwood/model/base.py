@@ -70,7 +70,7 @@ class Model(Displayed, ABC):
     def regions(self) -> Regions:
         """The leaves or rules, among which to look for a change that would alter a row's answer."""
         raise ClearwoodError(
-            f"Only trees and rules can say what would change an answer, and this model is of kind {self.kind!r}. "
+            f"Only trees and rules can say what would change an answer, not a model of kind {self.kind!r}. "
             "Ask for the explanation without changes."
         )
 

@@ -28,7 +28,8 @@ def example(name: str) -> Table:
 
 def _tennis() -> dict[str, Any]:
     columns = {
-        "outlook": "sunny sunny overcast rain rain rain overcast sunny sunny rain sunny overcast overcast rain",
+        "outlook": "sunny sunny overcast rain rain rain overcast "
+        "sunny sunny rain sunny overcast overcast rain",
         "temperature": "hot hot hot mild cool cool cool mild cool mild mild mild hot mild",
         "humidity": "high high high high normal normal normal high normal normal normal high normal high",
         "wind": "weak strong weak weak weak strong strong weak weak weak strong strong weak strong",

@@ -5,7 +5,7 @@ All are summed over rows rather than averaged, and entropy is in nats. `width` i
 
 import numpy as np
 
-from clearwood.core.arrays import Floats
+from clearwood.core.arrays import Floats, Whole
 from clearwood.core.kernel import inner
 from clearwood.trees.records import ENTROPY, GINI, SQUARED_ERROR, SQUARES, SUM, WEIGHT, Record
 
@@ -16,7 +16,7 @@ _X_LOG_X = np.arange(_N_TABULATED) * np.log(np.maximum(np.arange(_N_TABULATED), 
 @inner(inline=True)
 def x_log_x(x: float) -> float:
     if x < _N_TABULATED:
-        whole = np.int64(x)
+        whole: Whole = np.int64(x)
         if whole == x or x < 0:
             return _X_LOG_X[np.uint64(max(whole, 0))]
     return x * np.log(x)
@@ -63,7 +63,7 @@ def split_gain(left: Floats, left_weight: float, total: Floats, node: Record) ->
 
 @inner(inline=True)
 def set_scales(total: Floats, node: Record, scale: Floats) -> None:
-    """What each class's squared excess counts for in `quadratic_bound`. Of two classes, one stands for both."""
+    """What each class's squared excess counts for in `quadratic_bound`. Of two, one stands for both."""
     for slot in range(node.width):
         scale[slot] = node.weight / total[slot] if node.criterion == ENTROPY else 1.0
     if node.width == 2:

@@ -18,7 +18,7 @@ from clearwood.trees.sorting import POSITION, sort_keys
 @inner(inline=True)
 def lay_out(layout: Record, lowest: int, highest: int, n_rows: int) -> None:
     """Choose buckets for codes in this range. Bounds are tight enough with about 2√n of them."""
-    wanted = min(max(2 * np.int64(np.sqrt(n_rows)), 12), 256)
+    wanted = min(max(2 * int(np.sqrt(n_rows)), 12), 256)
     span, shift = highest - lowest, 0
     if span >= min(max(2 * wanted, n_rows // 4), MAX_BUCKETS):
         while span >> shift >= wanted + wanted // 2:

@@ -17,7 +17,7 @@ from clearwood.trees.walking import descend, router_of
 
 
 class Draft:
-    """Kernels split the `openings`, the spans of `rows` at the leaves of `top`, and add `tests` and `routes`."""
+    """Kernels split the `openings`, spans of `rows` at the leaves of `top`, into `tests` and `routes`."""
 
     def __init__(self, data: Dataset, top: Nodes | None) -> None:
         self.data, self.top = data, top or Nodes.single_leaf()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clearwood.core.arrays import Codes, Floats
+from clearwood.core.arrays import Codes, Floats, Whole
 from clearwood.core.kernel import inner, kernel
 from clearwood.trees.nodes import Nodes
 
@@ -21,7 +21,7 @@ def critical_prices(nodes: Nodes, losses: Floats) -> Floats:
     """
     prices, saved = np.zeros(len(nodes)), savings(nodes, losses)
     links = np.full((3, len(nodes)), _NONE, np.int32)
-    _critical_prices(nodes.parent, nodes.n_children - 1.0, saved, prices, *links)
+    _critical_prices(nodes.parent, nodes.n_children.astype(np.float64) - 1, saved, prices, *links)
     prices[prices < 1e-12 * losses[0]] = 0.0
     return prices
 
@@ -41,7 +41,7 @@ def _critical_prices(
     for node in range(len(parent) - 1, -1, -1):
         if added[node] < 0:
             continue
-        top = np.int64(heap_of[node])
+        top: Whole = np.int64(heap_of[node])
         while top != _NONE and prices[top] > saved[node] / added[node]:
             saved[node] += saved[top]
             added[node] += added[top]
@@ -54,7 +54,7 @@ def _critical_prices(
 
 
 @inner
-def _meld(first: int, second: int, prices: Floats, left: Codes, right: Codes) -> int:
+def _meld(first: Whole, second: Whole, prices: Floats, left: Codes, right: Codes) -> int:
     """Join two skew heaps that keep their highest price on top."""
     top = last = _NONE
     while first != _NONE or second != _NONE:

@@ -30,7 +30,7 @@ ROW = record_type(y=np.float64, weight=np.float64, row=np.uint32, code=np.int32)
 # A node that waits to be split owns `rows[start:stop]`.
 SPAN = record_type(start=np.int64, stop=np.int64, depth=np.int64)
 
-# A test that was chosen. Its cut lies between the values of `low_row` and `high_row` (-1: only gaps are above).
+# A chosen test. Its cut lies between the values of `low_row` and `high_row` (-1: only gaps are above).
 TEST = record_type(
     start=np.int64,
     middle=np.int64,

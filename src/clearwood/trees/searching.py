@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clearwood.core.arrays import Array, Floats, Indices
+from clearwood.core.arrays import Array, Floats, Indices, Whole
 from clearwood.core.kernel import inner
 from clearwood.trees.choosing import scramble, take_up_column
 from clearwood.trees.counting import count_buckets, count_levels, count_total
@@ -26,11 +26,8 @@ def find_test(ranks: Ranks, rows: Array, directions: Indices, space: Space) -> b
     for place in range(n_columns):
         space.columns[place] = place
     while n_seen < n_columns and (n_seen < search.max_features or search.best_column < 0):
-        n_wanted = (
-            search.max_features
-            if n_seen < search.max_features
-            else min(n_seen + search.max_features, n_columns)
-        )
+        # Columns are drawn `max_features` at a time, until one of them offers a test.
+        n_wanted = min((n_seen // search.max_features + 1) * search.max_features, n_columns)
         n_laid, n_buckets, n_seen = _next_batch(
             ranks, rows, space.columns, n_seen, n_wanted, space.layouts, search
         )
@@ -39,42 +36,35 @@ def find_test(ranks: Ranks, rows: Array, directions: Indices, space: Space) -> b
             space.tallies[: n_buckets * search.width] = 0.0
             count_buckets(ranks.codes, rows, layouts, space.slot_of_class, search, space.tallies)
         for layout in layouts:
-            column, tallies = np.int64(layout.column), space.tallies[layout.first * search.width :]
-            if ranks.is_nominal[column]:
-                if layout.n_buckets:
-                    n_levels = keep_present(tallies, layout.n_buckets, space.levels, search)
-                else:
-                    n_levels = count_levels(
-                        ranks.codes,
-                        rows,
-                        column,
-                        space.slot_of_class,
-                        search,
-                        space.slot_of_level,
-                        space.levels,
-                        tallies,
-                    )
-                try_subsets(tallies, n_levels, column, space)
-            else:
+            column: Whole = np.int64(layout.column)
+            tallies = space.tallies[layout.first * search.width :]
+            if not ranks.is_nominal[column]:
                 layout.log_choices = log_cuts(tallies, layout, search) if search.charge else 0.0
                 take_up_column(search, column, directions[column], layout.log_choices)
                 bounds = space.bounds[layout.first :]
                 cut_between_buckets(tallies, layout, space.total, space.scale, space.left, bounds, search)
+                continue
+            if layout.n_buckets:
+                n_levels = keep_present(tallies, layout.n_buckets, space.levels, search)
+            else:
+                slots, seen = space.slot_of_class, space.slot_of_level
+                n_levels = count_levels(ranks.codes, rows, column, slots, search, seen, space.levels, tallies)
+            try_subsets(tallies, n_levels, column, space)
+        # Only now is the best score high enough to rule most buckets out.
         for layout in layouts:
-            if layout.bound >= search.best_score - search.tolerance and layout.shift > 0 and search.exact:
-                take_up_column(search, np.int64(layout.column), directions[layout.column], layout.log_choices)
-                if layout.bound >= search.floor:
-                    bounds, tallies = (
-                        space.bounds[layout.first :],
-                        space.tallies[layout.first * search.width :],
-                    )
-                    count = collect_promising(
-                        ranks.codes, rows, layout, bounds, search.floor, space.keys, space.spare_keys
-                    )
-                    keys = space.keys[:count]
-                    cut_inside_buckets(
-                        rows, keys, tallies, layout, space.slot_of_class, space.total, space.left, search
-                    )
+            if layout.shift == 0 or not search.exact or layout.bound < search.best_score - search.tolerance:
+                continue
+            column = np.int64(layout.column)
+            take_up_column(search, column, directions[column], layout.log_choices)
+            if layout.bound >= search.floor:
+                bounds, tallies = space.bounds[layout.first :], space.tallies[layout.first * search.width :]
+                keys, slots = space.keys, space.slot_of_class
+                count = collect_promising(
+                    ranks.codes, rows, layout, bounds, search.floor, keys, space.spare_keys
+                )
+                cut_inside_buckets(
+                    rows, keys[:count], tallies, layout, slots, space.total, space.left, search
+                )
     return search.best_column >= 0
 
 
@@ -129,14 +119,14 @@ def _next_batch(
 
 @inner(inline=True)
 def _code_range(ranks: Ranks, rows: Array, column: int) -> tuple[int, int]:
-    """A range that holds the node's codes: the whole column's, unless a few rows suggest a far narrower one."""
+    """A range that holds the node's codes: the column's, unless a few rows suggest a far narrower one."""
     n_codes = ranks.n_codes[column]
     if n_codes <= 24:
         return 0, max(n_codes - 1, 0)
     lowest, highest = n_codes, -1
     for step in (max(len(rows) // 6, 1), 1):
         for index in range(0, len(rows), step):
-            code = np.int64(ranks.codes[rows[np.uint64(index)].row, np.uint64(column)])
+            code: Whole = np.int64(ranks.codes[rows[np.uint64(index)].row, np.uint64(column)])
             lowest, highest = min(lowest, code if code >= 0 else n_codes), max(highest, code)
         if step == 1:
             break

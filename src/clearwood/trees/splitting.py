@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clearwood.core.arrays import Array, Codes, Flags, Indices
+from clearwood.core.arrays import Array, Codes, Flags, Indices, Whole
 from clearwood.core.kernel import inner, kernel
 from clearwood.trees.choosing import scramble
 from clearwood.trees.ranks import Ranks
@@ -96,9 +96,10 @@ def _partition(
     n_left, n_right, lowest, left_weight = 0, 0, 0, 0.0
     below, above = -1, 1 << 62
     for index in range(len(rows)):
-        y, weight, row, code = rows[index].y, rows[index].weight, rows[index].row, np.int64(rows[index].code)
+        y, weight, row = rows[index].y, rows[index].weight, rows[index].row
+        code: Whole = np.int64(rows[index].code)
         is_right = goes_right[np.uint64(code + 1)] if by_subset else (code > cut) | ((code < 0) & gaps_right)
-        key = code << 32 | np.int64(row)
+        key: Whole = code << 32 | np.int64(row)
         below, above = max(below, key if code <= cut else -1), min(above, key if code > cut else 1 << 62)
         lowest = min(lowest, code)
         left_weight += weight * (not is_right)
@@ -119,7 +120,7 @@ def _partition(
 
 @inner
 def list_routes(levels: Codes, search: Record, test: Record, routes: Codes) -> None:
-    """List the side with fewer levels; of equals, the side that gaps avoid. Other levels take the other side."""
+    """List the side with fewer levels, or of equals the one that gaps avoid. The rest take the other."""
     n_left, n_right = search.best_code, search.n_best_levels - search.best_code
     if test.met_gaps:
         n_left, n_right = n_left - (test.gap_branch == 0), n_right - (test.gap_branch == 1)

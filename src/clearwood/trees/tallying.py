@@ -11,9 +11,9 @@ def tally(parent: Codes, stops: Array, y: Array, weights: Floats, n_classes: int
     """The `totals` of every node, given the node where each row stops. Regression has no classes."""
     totals = np.zeros((len(parent), n_classes or 3))
     arrays = (
-        np.require(stops, np.int32, "CW"),
-        np.require(y, np.float64, "CW"),
-        np.require(weights, None, "CW"),
+        np.require(stops, np.int32, ["C", "W"]),
+        np.require(y, np.float64, ["C", "W"]),
+        np.require(weights, None, ["C", "W"]),
     )
     _tally(parent, *arrays, n_classes > 0, totals)
     return totals

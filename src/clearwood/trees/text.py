@@ -15,9 +15,8 @@ MARK = "*"
 def tree_text(tree: "TreeModel", ending: Callable[["TreeModel", int], str] | None = None) -> str:
     """`ending` words a leaf, for a model whose leaves hold more than the tree's own answers."""
     nodes, ending = tree.nodes, ending or leaf_text
-    lines = [
-        f"Tree for {one_line(tree.target.name)}: {counted(tree.size, 'leaf', 'leaves')} from {counted(tree.weights[0], 'row')}"
-    ]
+    leaves, rows = counted(tree.size, "leaf", "leaves"), counted(tree.weights[0], "row")
+    lines = [f"Tree for {one_line(tree.target.name)}: {leaves} from {rows}"]
     marked = False
     for node, depth in nodes.walk():
         if node == 0 and len(nodes) > 1:
@@ -54,4 +53,5 @@ def answer_text(tree: "TreeModel", node: int) -> str:
 
 def leaf_text(tree: "TreeModel", node: int) -> str:
     error = f"{amount(tree.errors[node])} wrong" if tree.classes else f"RMSE {figure(tree.errors[node])}"
-    return f"{answer_text(tree, node)}  [leaf {tree.leaf_numbers[node]}: {counted(tree.weights[node], 'row')}, {error}]"
+    rows = counted(tree.weights[node], "row")
+    return f"{answer_text(tree, node)}  [leaf {tree.leaf_numbers[node]}: {rows}, {error}]"

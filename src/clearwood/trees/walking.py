@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clearwood.core.arrays import Array, Codes, Floats, Indices
+from clearwood.core.arrays import Array, Codes, Floats, Indices, Whole
 from clearwood.core.kernel import inner, kernel
 from clearwood.core.prefetch import prefetch
 from clearwood.core.threads import parallel_map, spans
@@ -18,7 +18,7 @@ ROWS_PER_BLOCK = 256
 WIDEST_PREFETCH = 48
 # Tests on categories get an entry per level while the look-up stays this short; the rest are searched.
 MOST_ENTRIES = 4_000_000
-# A test's entries: a gap, a number up to the cut or a new category, then a number above it or the first level.
+# A test's entries: a gap; a number up to the cut, or a new category; a number above it, or the levels.
 _GAP, _LOW, _HIGH = range(3)
 _BY_SEARCH = -2.0
 
@@ -71,7 +71,7 @@ def descend(router: Router, table: Table, rows: Indices | None = None) -> Codes:
 def blend(router: Router, table: Table, rows: Indices, weights: Floats, values: Floats) -> Floats:
     """For rows that go down several branches, the leaves' values weighted by the branches' shares."""
     blended = np.zeros((len(rows), values.shape[1]))
-    values = np.require(values, requirements="CW")
+    values = np.require(values, requirements=["C", "W"])
 
     def blend_span(span: slice) -> None:
         stack, shares = np.empty(len(weights), np.int32), np.empty(len(weights))
@@ -109,13 +109,13 @@ def _fill_lookup(router: Router, n_levels: Indices, n_entries: Indices) -> None:
 
 
 @inner(inline=True)
-def _entry(router: Router, node: int, branch: int) -> int:
+def _entry(router: Router, node: Whole, branch: int) -> int:
     child = router.first_child[node] + branch
     return ~node if branch == EVERY_BRANCH else child if router.column[child] >= 0 else ~child
 
 
 @inner(inline=True)
-def next_entry(router: Router, node: Array, value: float) -> int:
+def next_entry(router: Router, node: Whole, value: float) -> int:
     """Where a value leads from a test. Arithmetic stands in for branches, which rows would mispredict."""
     step = router.steps[node]
     if step.top_code == _BY_SEARCH:
@@ -127,14 +127,14 @@ def next_entry(router: Router, node: Array, value: float) -> int:
 
 
 @inner(inline=True)
-def branch_of(router: Router, node: Array, value: float) -> int:
+def branch_of(router: Router, node: Whole, value: float) -> int:
     entry = next_entry(router, node, value)
     child = entry ^ (entry >> 31)
     return EVERY_BRANCH if child == np.int64(node) else child - router.first_child[node]
 
 
 @inner(inline=True)
-def _search(router: Router, node: int, value: float) -> int:
+def _search(router: Router, node: Whole, value: float) -> Whole:
     low, high = router.route_start[node], router.route_start[node + 1]
     if not value >= 0:
         return router.gap_branch[node]

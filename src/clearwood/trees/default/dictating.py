@@ -27,8 +27,8 @@ def dictated_test(text: str, data: Dataset, growth: Growth) -> Nodes:
     ]
     if not names:
         raise SettingError(
-            f"first_test must be a usable column, or a test such as 'age <= 30' or 'colour in red,blue', not {text!r}. "
-            + suggest(text, data.schema.names)
+            "first_test must be a usable column, or a test such as 'age <= 30' or 'colour in red,blue', "
+            f"not {text!r}. {suggest(text, data.schema.names)}"
         )
     name = max(names, key=len)
     index = data.schema.index(name)

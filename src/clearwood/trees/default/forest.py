@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from clearwood.core.arrays import Floats
+from clearwood.core.arrays import Array, Floats
 from clearwood.core.threads import parallel_map, thread_limit
 from clearwood.table.table import Table
 from clearwood.trees.default.copies import Distinct
@@ -25,7 +25,7 @@ CELLS_WORTH_THREADS = 5000
 
 @dataclass(frozen=True)
 class Opinion:
-    """A forest's calibrated answers, and its `skill`: the share of variance that it explains on unseen rows."""
+    """A forest's calibrated answers. Its `skill` is the share of variance explained on unseen rows."""
 
     votes: Floats
     skill: float
@@ -40,7 +40,7 @@ def targets_of(distinct: Distinct) -> Floats:
 def consult_forest(
     distinct: Distinct, table: Table, growth: Growth, random: np.random.Generator
 ) -> Opinion | None:
-    """The forest's opinion of each row of a table that starts with the real rows. None if it may be guessing."""
+    """The opinion of each row of a table that starts with the real rows. None if it may be guessing."""
     data, units = distinct.data, distinct.units
     n_columns = len(data.schema)
     member = replace(
@@ -79,7 +79,7 @@ def consult_forest(
     return Opinion(usual + min(slope, 1.0) * (sum(votes) / N_TREES - usual), skill) if slope else None
 
 
-def _calibration(distinct: Distinct, votes: list[Floats], left_out: Floats) -> tuple[float, float]:
+def _calibration(distinct: Distinct, votes: list[Floats], left_out: Array) -> tuple[float, float]:
     """The slope of the truth on the votes of trees that had not seen the row, and the variance explained.
 
     Both are 0 if the agreement could be luck.

@@ -28,7 +28,7 @@ def invent_rows(data: Dataset, sources: Indices, random: np.random.Generator) ->
         places[:, column] = np.where(np.isnan(values), GAP, middle)
     partners = random.integers(0, len(data), (len(sources), CANDIDATE_PARTNERS), np.int32)
     invented = random.random((len(sources), len(is_nominal)))
-    _blend(places, in_order, is_nominal, np.require(sources, np.int32), partners, invented)
+    _blend(places, in_order, is_nominal, sources.astype(np.int32), partners, invented)
     return invented
 
 
@@ -52,7 +52,7 @@ def _blend(
             place = first if draw < 0.5 else second
             if not is_nominal[column] and min(first, second) != GAP:
                 along = REACH[0] + draw * (REACH[1] - REACH[0])
-                place = min(max(np.int32(first + (second - first) * along + 0.5), 0), n_rows - 1)
+                place = min(max(int(first + (second - first) * along + 0.5), 0), n_rows - 1)
                 if np.isnan(in_order[column, place]):
                     place = first
             invented[row, column] = np.nan if place == GAP else in_order[column, place]

@@ -1,6 +1,7 @@
 """Finding a first test that gains nothing alone but much with a second, as in y = a XOR b."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -61,7 +62,8 @@ def _halves(data: Dataset) -> tuple[list[Condition], Floats]:
             conditions.append(Condition(index, up_to=float(median)))
     conditions = conditions[:MAX_HALVES]
     passing = [
-        cells[:, c.column] == c.values[0] if c.values else cells[:, c.column] <= c.up_to for c in conditions
+        cells[:, c.column] == c.values[0] if c.values else cells[:, c.column] <= (c.up_to or 0)
+        for c in conditions
     ]
     return conditions, np.array(passing, np.float32)
 
@@ -72,7 +74,7 @@ def _interactions(halves: Floats, data: Dataset) -> Floats:
     centred = halves - np.einsum("hr,r->h", halves, shares)[:, None]
     squares = centred**2
     spread = (squares * shares) @ squares.T + 1e-3
-    common = (
+    common: Any = (
         np.argsort(-np.bincount(data.y, data.weights))[: 1 if data.n_classes == 2 else 3]
         if data.n_classes
         else []

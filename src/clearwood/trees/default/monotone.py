@@ -48,7 +48,7 @@ def directions_of(given: Any, data: Dataset) -> tuple[int, ...]:
 
 
 def monotone_values(tree: TreeModel, directions: tuple[int, ...]) -> Floats:
-    """The tree's values, with leaves that break a direction pooled. Of two classes, the second's share counts."""
+    """The tree's values, with leaves that break a direction pooled. Of two classes, the second counts."""
     leaves = np.array(list(tree.paths))
     lower, higher = _ordered_pairs(tree, directions)
     answers, weights = tree.values[leaves, -1], tree.weights[leaves]
@@ -88,7 +88,7 @@ def _ordered_pairs(tree: TreeModel, directions: tuple[int, ...]) -> tuple[Indice
 
 
 def _reach(conditions: list[Condition | None], column: Column) -> tuple[Floats, Floats]:
-    """Which of a column's distinct cases each leaf takes (a gap, a new value, then the rest), and its first known one."""
+    """The cases that each leaf takes (a gap, a new value, then known values), and its first known one."""
     if column.is_category:
         known = np.arange(len(column.levels), dtype=float)
     else:

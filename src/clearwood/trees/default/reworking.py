@@ -186,7 +186,7 @@ def _choose_afresh(
     goes_right: Flags,
     search: Record,
 ) -> int:
-    """Take the test whose left side has the least regret, if below `least`. 1 if the subtrees change places."""
+    """Take the test whose left side has the least regret, if below `least`. 1 if the subtrees swap."""
     swapped, total = 0, 0.0
     for index in range(len(rows)):
         total += regrets[index]
@@ -215,7 +215,7 @@ def _choose_afresh(
                 continue
             low_left, high_left = regret + below, regret + total - sums[0] - below
             if last and min(low_left, high_left) < least:
-                least, swapped = min(low_left, high_left), np.int64(high_left < low_left)
+                least, swapped = min(low_left, high_left), 1 if high_left < low_left else 0
                 search.best_column, search.best_code = column, ((last + bucket) // 2 << shift) - 1
                 search.best_gap_branch = (sums[0] > 0) ^ swapped
             below, last = below + sums[bucket], bucket

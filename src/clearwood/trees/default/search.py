@@ -18,7 +18,7 @@ from clearwood.trees.default.validating import validate
 from clearwood.trees.grower import Growth, grow
 from clearwood.trees.nodes import Nodes
 
-# A table learns from a forest up to so many distinct rows. Under a limit every leaf counts, so larger ones do.
+# A table learns from a forest up to so many distinct rows. Under a limit, every leaf counts for more.
 SMALL_ROWS, SMALL_ROWS_UNDER_A_LIMIT = 3000, 8000
 
 
@@ -91,7 +91,7 @@ class Search:
 
 
 def _is_shorter_than_its_labels(nodes: Nodes, distinct: Distinct) -> bool:
-    """Whether a tree that fits every row takes fewer bits than the classes do. It can tell where rows are too few to validate."""
+    """Whether a tree that fits every row takes fewer bits than the classes do: evidence without validation."""
     data = distinct.data
     if not data.n_classes:
         return False

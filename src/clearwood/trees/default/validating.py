@@ -73,7 +73,7 @@ def validate(distinct: Distinct, aim: Aim, random: np.random.Generator) -> list[
 def guarded(estimates: Floats, n_rows: float) -> Floats:
     """Estimates from so many held-out rows, made safe to choose by.
 
-    One leaf gets the benefit of the doubt, and sizes far worse than the best are ruled out by a steep surcharge.
+    One leaf gets the benefit of the doubt, and sizes far worse than the best get a steep surcharge.
     """
     estimates = estimates.copy()
     estimates[0] -= 4 / n_rows
