@@ -65,9 +65,9 @@ def plain_blend(tree, row, node=0):
 
 
 @seeds
-@pytest.mark.parametrize("direct_levels", [walking.DIRECT_LEVELS, 0], ids=["look-up", "binary search"])
-def test_walking(seed, direct_levels, monkeypatch):
-    monkeypatch.setattr(walking, "DIRECT_LEVELS", direct_levels)
+@pytest.mark.parametrize("most_entries", [walking.MOST_ENTRIES, 0], ids=["look-up", "binary search"])
+def test_walking(seed, most_entries, monkeypatch):
+    monkeypatch.setattr(walking, "MOST_ENTRIES", most_entries)
     monkeypatch.setattr(walking, "ROWS_PER_CALL", 280)
     tree = any_tree(seed, [1, 30, 30, 8, 60][seed])
     table = tree.conform(NEW)

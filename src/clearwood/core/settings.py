@@ -112,7 +112,7 @@ def settings_of(owner: Any) -> tuple[Setting, ...]:
 
 
 def check_settings(holder: Any) -> None:
-    for declared in settings_of(type(holder)):
+    for declared in settings_of(holder.__class__):
         value = getattr(holder, declared.name)
         if value is not declared.default:
             declared.check(value)

@@ -1,6 +1,7 @@
 """The scikit-learn contract, written once. An estimator takes its settings from its learner's fields."""
 
 import inspect
+import math
 import warnings
 from collections.abc import Callable
 from typing import Any, ClassVar, Concatenate, ParamSpec, Self
@@ -44,7 +45,7 @@ def settings_from(learner: Callable[P, Learner]) -> Callable[Concatenate[Any, P]
 def _require_room_for(X: Any) -> None:
     if not is_partitioned(X) and not hasattr(X, "toarray") and len(shape := getattr(X, "shape", ())) == 2:
         remedy = "Learn from a sample of the rows, or from a Dask DataFrame or a folder of Parquet files."
-        require_room(shape[0] * shape[1] * (HELD_BYTES + WORKING_BYTES), "Learning from this table", remedy)
+        require_room(math.prod(shape) * (HELD_BYTES + WORKING_BYTES), "Learning from this table", remedy)
 
 
 class Estimator(BaseEstimator):

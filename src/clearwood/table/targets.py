@@ -54,10 +54,9 @@ def column_of(y: Any) -> tuple[Column, Floats]:
         return arrow.infer(name, array)
     if pa.types.is_integer(array.type) and len(array[: 2 * MAX_CLASSES].unique()) > MAX_CLASSES + 1:
         return Column(name, "numeric"), arrow.cells_as(Column(name, "numeric"), array)
-    levels, cells = arrow.categories(name, array)
-    return Column(
-        name, "nominal", levels, reading=_WHOLE_NUMBERS if pa.types.is_integer(array.type) else {}
-    ), cells
+    found, cells = arrow.categories(name, array)
+    reading = _WHOLE_NUMBERS if pa.types.is_integer(array.type) else {}
+    return Column(name, "nominal", found, reading=reading), cells
 
 
 def guess_task(column: Column, cells: Floats) -> Task:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clearwood.core.arrays import Floats
+from clearwood.core.arrays import Floats, Whole
 from clearwood.core.kernel import inner
 from clearwood.trees.criteria import split_gain
 from clearwood.trees.records import ENTROPY, GINI, Record
@@ -18,7 +18,7 @@ def scramble(state: np.uint64, salt: int) -> np.uint64:
 
 
 @inner
-def take_up_column(search: Record, column: int, direction: int, log_choices: float) -> None:
+def take_up_column(search: Record, column: int, direction: Whole, log_choices: float) -> None:
     """Set the terms on which this column's tests compete: score = gain * factor - charge."""
     search.column, search.direction = column, direction
     search.column_charge, search.column_factor = search.charge * log_choices, 1.0

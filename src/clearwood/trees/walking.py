@@ -11,6 +11,7 @@ from clearwood.core.threads import parallel_map, spans
 from clearwood.table.schema import Schema
 from clearwood.table.table import Cells, Table
 from clearwood.trees.nodes import EVERY_BRANCH, Nodes
+from clearwood.trees.records import Record, record_type
 
 ROWS_PER_CALL = 16_384
 ROWS_PER_BLOCK = 256
@@ -22,7 +23,7 @@ MOST_ENTRIES = 4_000_000
 _GAP, _LOW, _HIGH = range(3)
 _BY_SEARCH = -2.0
 
-_STEP = np.dtype((np.record, [("cut", "f8"), ("top_code", "f8"), ("start", "u4"), ("column", "u4")]))
+_STEP = record_type(cut=np.float64, top_code=np.float64, start=np.uint32, column=np.uint32)
 
 
 class Router(NamedTuple):
@@ -47,7 +48,7 @@ class Router(NamedTuple):
 def router_of(nodes: Nodes, schema: Schema) -> Router:
     n_levels = schema.level_counts.take(nodes.column, mode="clip") if len(schema) else np.zeros(1, np.int64)
     n_levels = n_levels * ~nodes.is_leaf
-    n_entries = np.where((n_levels <= 256) | (np.cumsum(n_levels) <= MOST_ENTRIES), n_levels, 0) + _HIGH + 1
+    n_entries = np.where(np.cumsum(n_levels) <= MOST_ENTRIES, n_levels, 0) + _HIGH + 1
     arrays = [np.ascontiguousarray(getattr(nodes, name)) for name in Router._fields[:-2]]
     arrays = [array if array.flags.writeable else array.copy() for array in arrays]
     router = Router(*arrays, np.empty(len(nodes), _STEP), np.empty(n_entries.sum(), np.int32))  # type: ignore[call-arg]
@@ -109,15 +110,15 @@ def _fill_lookup(router: Router, n_levels: Indices, n_entries: Indices) -> None:
 
 
 @inner(inline=True)
-def _entry(router: Router, node: Whole, branch: int) -> int:
+def _entry(router: Router, node: Whole, branch: int) -> Whole:
     child = router.first_child[node] + branch
     return ~node if branch == EVERY_BRANCH else child if router.column[child] >= 0 else ~child
 
 
 @inner(inline=True)
-def next_entry(router: Router, node: Whole, value: float) -> int:
+def next_entry(router: Router, node: Whole, value: float) -> Whole:
     """Where a value leads from a test. Arithmetic stands in for branches, which rows would mispredict."""
-    step = router.steps[node]
+    step: Record = router.steps[node]
     if step.top_code == _BY_SEARCH:
         return _entry(router, np.int64(node), _search(router, np.int64(node), value))
     code = value if value > -1.0 else -1.0
@@ -127,7 +128,7 @@ def next_entry(router: Router, node: Whole, value: float) -> int:
 
 
 @inner(inline=True)
-def branch_of(router: Router, node: Whole, value: float) -> int:
+def branch_of(router: Router, node: Whole, value: float) -> Whole:
     entry = next_entry(router, node, value)
     child = entry ^ (entry >> 31)
     return EVERY_BRANCH if child == np.int64(node) else child - router.first_child[node]

@@ -91,7 +91,7 @@ class Search:
 
 
 def _is_shorter_than_its_labels(nodes: Nodes, distinct: Distinct) -> bool:
-    """Whether a tree that fits every row takes fewer bits than the classes do: evidence without validation."""
+    """Whether a perfect tree takes fewer bits than the classes do, which needs no validation."""
     data = distinct.data
     if not data.n_classes:
         return False
