@@ -11,7 +11,7 @@ from clearwood.clusters.model import ClusterModel
 from clearwood.core.arrays import Array, Codes, Floats, Indices
 from clearwood.core.errors import DataError, SettingError
 from clearwood.core.settings import setting
-from clearwood.core.threads import spans
+from clearwood.core.threads import library_threads, spans, thread_limit
 from clearwood.model.base import require, require_array
 from clearwood.model.explanation import Coded
 from clearwood.model.wording import counted, figure
@@ -166,7 +166,12 @@ class MixtureClustering(Clustering):
             random_state=seed,
         )
         try:
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            # The solver starts from k-means, whose OpenMP threads hang a forked child.
+            with (
+                thread_limit(1),
+                library_threads("openmp"),
+                warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
+            ):
                 solver.fit(points[rows])
         except ValueError as error:
             raise DataError(
