@@ -7,7 +7,7 @@ import numpy as np
 
 from clearwood.core.arrays import Flags, Floats
 from clearwood.model.wording import listing, one_line
-from clearwood.table.schema import UNSEEN, Column, Schema
+from clearwood.table.schema import FIRST_SECOND, LAST_SECOND, UNSEEN, Column, Schema
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,7 +114,7 @@ def valid_cuts(column: Column, cuts: Floats) -> bool:
     """Whether each cut can be printed in the column's own terms."""
     if column.is_category:
         return bool(((cuts >= 0) & (cuts < len(column.levels))).all())
-    first, last = (-62_135_596_800, 253_402_300_799) if column.kind == "date" else (-np.inf, np.inf)
+    first, last = (FIRST_SECOND, LAST_SECOND) if column.kind == "date" else (-np.inf, np.inf)
     return bool(((cuts >= first) & (cuts <= last) & np.isfinite(cuts)).all())
 
 

@@ -19,6 +19,8 @@ Level = str | bool | int | float
 # A cell is a float: a number, a date in seconds since 1970, or a category's code. A gap is NaN.
 UNSEEN = -1.0
 EPOCH = datetime(1970, 1, 1)
+# The years 1 to 9999, which are those that can be written as a date.
+FIRST_SECOND, LAST_SECOND = -62_135_596_800, 253_402_300_799
 
 
 @dataclass(frozen=True)
@@ -211,5 +213,7 @@ def name_key(name: str) -> str:
 
 
 def date_text(seconds: float) -> str:
+    if not FIRST_SECOND <= seconds <= LAST_SECOND:
+        return "before the year 1" if seconds < 0 else "after the year 9999"
     moment = EPOCH + timedelta(seconds=float(seconds))
     return moment.isoformat(" ").removesuffix(" 00:00:00")
