@@ -12,7 +12,7 @@ from sklearn.preprocessing import KBinsDiscretizer
 
 from benchmarks.harness import race, seconds
 from benchmarks.pipelines import pipeline
-from benchmarks.tables import named_table, numbers
+from benchmarks.tables import awkward_tables, many_levels, named_table, numbers
 from clearwood import (
     Discretizer,
     LinearClassifier,
@@ -44,29 +44,10 @@ def fit_and_predict(title, X, y, ours, peer, dense=False, budget=0.4):
     print("  held out:", ", ".join(f"{side} {score(y_test, found):.4f}" for side, found in scores.items()))
 
 
-def awkward_tables():
-    random = np.random.default_rng(1)
-    X, y = numbers(50_000, 20)
-    yield "200 rows", X[:200], y[:200]
-    yield "sorted", np.sort(X, axis=0), np.sort(y)
-    yield "5,000 columns", *numbers(1000, 5000)
-    yield "60% gaps", np.where(random.random(X.shape) < 0.6, np.nan, X), y
-    yield "mostly constant", np.where(random.random(X.shape) < 0.98, 0, X), y
-    labels = random.integers(200, size=10_000)
-    yield "200 classes", X[:10_000] + 2 * random.normal(size=(200, 20))[labels], labels
-
-
-def many_levels():
-    random = np.random.default_rng(2)
-    shop, x = random.integers(50_000, size=200_000), random.normal(size=200_000)
-    y = x + random.normal(size=50_000)[shop] + random.normal(size=200_000)
-    return pd.DataFrame({"shop": pd.Categorical(shop), "x": x}), y
-
-
 def time_bayes():
     for name in ("credit-g", "adult", "flights", "500000x20"):
         fit_and_predict(name, *named_table(name), NaiveBayesClassifier(), GaussianNB(), dense=True)
-    for title, X, y in awkward_tables():
+    for title, X, y in awkward_tables(largest=False):
         fit_and_predict(title, X, y, NaiveBayesClassifier(), GaussianNB())
     fit_and_predict(
         "gaussian, 500000x20", *numbers(500_000, 20), NaiveBayesClassifier("gaussian"), GaussianNB()
@@ -76,7 +57,7 @@ def time_bayes():
 def time_logistic():
     for name in ("credit-g", "soybean", "letter", "adult", "flights", "500000x20"):
         fit_and_predict(name, *named_table(name), LinearClassifier(), LogisticRegression())
-    for title, X, y in awkward_tables():
+    for title, X, y in awkward_tables(largest=False):
         fit_and_predict(title, X, y, LinearClassifier(), LogisticRegression())
     X, y = many_levels()
     fit_and_predict("50,000 levels", X, y > 0, LinearClassifier(), LogisticRegression())

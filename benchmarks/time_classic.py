@@ -6,7 +6,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from benchmarks.harness import race, seconds
 from benchmarks.outside_peers import outside_seconds
-from benchmarks.tables import SUITE, named_table, suite_folds, suite_names, suite_table
+from benchmarks.tables import SUITE, awkward_tables, named_table, suite_folds, suite_names, suite_table
 from clearwood import C45Classifier, ModelTreeRegressor, TreeClassifier
 
 VARIATIONS = [
@@ -59,18 +59,7 @@ def time_settings():
 
 def time_shapes():
     """C4.5 beside scikit-learn's tree on tables of awkward shapes."""
-    random = np.random.default_rng(0)
-    tables = {
-        "200 rows": random.normal(size=(200, 10)),
-        "5,000 columns": random.normal(size=(500, 5000)),
-        "60% gaps": np.where(random.random((50_000, 10)) < 0.6, np.nan, random.normal(size=(50_000, 10))),
-        "sorted": np.sort(random.normal(size=(50_000, 10)), axis=0),
-        "mostly constant": (random.random((20_000, 20)) < 0.02) * random.normal(size=(20_000, 20)),
-        "200 classes": random.normal(size=(20_000, 10)),
-    }
-    for title, X in tables.items():
-        signal = np.nansum(X[:, :3], axis=1) + random.normal(size=len(X)) / 2
-        y = signal.argsort().argsort() * (200 if title == "200 classes" else 2) // len(X)
+    for title, X, y in awkward_tables(largest=False):
         ours, peer = C45Classifier(), DecisionTreeClassifier(criterion="entropy", min_samples_leaf=2)
         _race_both(title, ours, peer, X, y)
 

@@ -1,12 +1,10 @@
 """Rule learners beside C5.0's rules and JRip."""
 
-import numpy as np
-import pandas as pd
 from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.harness import race
 from benchmarks.outside_peers import outside_seconds
-from benchmarks.tables import named_table, numbers
+from benchmarks.tables import awkward_tables, named_table, numbers
 from clearwood import C45RulesClassifier, DecisionListClassifier, RuleSetClassifier
 
 LEARNERS = [RuleSetClassifier, DecisionListClassifier, C45RulesClassifier]
@@ -23,18 +21,6 @@ def time_other_tables():
     for name in ("200x10", "credit-g", "letter"):
         X, y = named_table(name)
         race(name, lambda X=X, y=y: RuleSetClassifier().fit(X, y), outside_seconds(["C5.0 rules"], X, y))
-
-
-def awkward_tables():
-    random = np.random.default_rng(0)
-    X, y = numbers(50_000, 20)
-    codes = random.integers(50_000, size=200_000)
-    yield "2,000,000 rows", *numbers(2_000_000, 10)
-    yield "5,000 columns", *numbers(1000, 5000)
-    yield "50,000 categories", pd.DataFrame({"shop": pd.Categorical(codes)}), codes % 2
-    yield "200 classes", X, X[:, 0].argsort().argsort() // 2500 * 10 + X[:, 1].argsort().argsort() // 5000
-    yield "60% gaps", np.where(random.random(X.shape) < 0.6, np.nan, X), y
-    yield "mostly constant", X * (random.random(X.shape) < 0.02), y
 
 
 def time_awkward_tables():
