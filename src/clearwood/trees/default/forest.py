@@ -12,7 +12,7 @@ from clearwood.trees.grower import Growth, grow
 from clearwood.trees.nodes import MEAN
 from clearwood.trees.walking import descend, router_of
 
-N_TREES, N_PILOTS = 24, 6
+N_TREES, N_PILOTS = 32, 6
 IN_BAG = 0.8
 COLUMN_SHARE, MOST_COLUMNS = 0.3, 80
 # Where the first few trees explain less than this, the table is noisy and smoother trees teach better.
@@ -76,7 +76,8 @@ def consult_forest(
     votes += votes_of(range(len(votes), N_TREES), member)
     slope, skill = _calibration(distinct, votes, units - in_bag)
     usual = np.average(targets_of(distinct), axis=0, weights=data.weights)
-    return Opinion(usual + min(slope, 1.0) * (sum(votes) / N_TREES - usual), skill) if slope else None
+    # Few trees leave out any one row, and their noise flattens the slope, so only its root is applied.
+    return Opinion(usual + min(slope, 1.0) ** 0.5 * (sum(votes) / N_TREES - usual), skill) if slope else None
 
 
 def _calibration(distinct: Distinct, votes: list[Floats], left_out: Array) -> tuple[float, float]:

@@ -12,7 +12,7 @@ from clearwood.trees.tallying import tally
 from clearwood.trees.walking import descend, router_of
 
 # The Brier score's part of the loss. It lets a test pay that changes probabilities but no answer.
-BRIER_SHARE = 0.25
+BRIER_SHARE = 0.15
 
 
 @dataclass(frozen=True)

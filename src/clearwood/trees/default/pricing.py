@@ -7,7 +7,7 @@ import numpy as np
 from clearwood.core.arrays import Floats
 
 # What a doubling of the leaves must save in loss per row, at five leaves a class.
-DOUBLING_FOR_CLASSES = 0.0208
+DOUBLING_FOR_CLASSES = 0.0225
 DOUBLING_FOR_NUMBERS = 0.004
 USUAL_LEAVES_PER_CLASS = 5
 # Each doubling costs 2 ** this times the one before.

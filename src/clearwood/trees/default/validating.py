@@ -19,7 +19,7 @@ N_FOLDS = 5
 # No leaf is grown with less than this share of the rows, since no affordable tree would keep it.
 SMALLEST_LEAF = 1 / 20_000
 # Held-out estimates are sure enough to refuse any size that gives away more loss than this.
-MOST_GIVEN_AWAY = 0.02
+MOST_GIVEN_AWAY = 0.014
 # Up to so many cells: how many of the folds are tried, and how many rounds of climbing follow.
 EFFORT = ((300_000, 4, 6), (1_500_000, 2, 2), (np.inf, 1, 0))
 # Climbing costs the square of the depth, and gains least on large trees.
