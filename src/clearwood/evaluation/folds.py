@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol, TypeVar
 
 from clearwood.core.arrays import Array
@@ -11,6 +11,7 @@ from clearwood.core.threads import library_threads, parallel_map
 from clearwood.evaluation.candidates import Answers, Fitter
 from clearwood.evaluation.rows import Rows
 from clearwood.evaluation.splits import Split
+from clearwood.table.absent import absent_levels, with_unseen
 
 R = TypeVar("R", covariant=True)
 
@@ -40,7 +41,13 @@ class Fold:
         return self.rows.subset(self.split.training(len(self.rows)))
 
     def test(self) -> Rows:
-        return self.tested.subset(self.split.test)
+        """The test rows. A level that the training rows lack is new, as it would be after a fresh fit."""
+        training, test = self.training().data, self.tested.subset(self.split.test)
+        absent = absent_levels(training.whole, training.rows)
+        if not absent or test.frame is not None:  # the user's own rows are left as they are
+            return test
+        data = test.data.detached()
+        return Rows(replace(data, whole=with_unseen(data.whole, absent)))
 
 
 @dataclass(frozen=True, eq=False)

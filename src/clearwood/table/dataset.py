@@ -9,6 +9,7 @@ import numpy as np
 
 from clearwood.core.arrays import Array, Floats, Indices
 from clearwood.core.errors import DataError
+from clearwood.table.absent import without_absent_levels
 from clearwood.table.frames import as_table
 from clearwood.table.schema import Schema, Signature, Target, Task
 from clearwood.table.table import Table
@@ -145,7 +146,7 @@ def prepare(
         target, values = encode_target(column, cells, task or guess_task(column, cells), isinstance(y, str))
 
     set_aside = _set_aside(inputs)
-    usable = inputs.drop(*set_aside) if set_aside else inputs
+    usable = without_absent_levels(inputs.drop(*set_aside) if set_aside else inputs)
     usable.require_finite(range(len(usable.schema)))
     signature = Signature(usable.schema, target, inputs.names, inputs.named, set_aside)
     return Dataset(signature, usable, values, row_weights, kept=kept, notes=tuple(notes))

@@ -6,9 +6,10 @@ import numpy as np
 
 from clearwood.core.arrays import Array, Codes, Floats, Indices
 from clearwood.core.kernel import kernel
+from clearwood.table.absent import absent_levels
 from clearwood.table.dataset import Dataset
 from clearwood.trees.choosing import scramble
-from clearwood.trees.ranks import rank_columns
+from clearwood.trees.ranks import GAP, rank_columns
 
 # With fewer distinct rows than this, or more repeats of one, repeats are taken as evidence.
 FEWEST_DISTINCT = 30
@@ -37,7 +38,7 @@ class Distinct:
 def distinct_rows(data: Dataset) -> Distinct:
     rows = np.arange(len(data)) if data.rows is None else data.rows
     patterns = np.empty(len(data), np.uint64)
-    _hash_rows(data.shared(rank_columns).codes, rows, patterns)
+    _hash_rows(_closed_up_codes(data), rows, patterns)
     if len(data) > MAX_SORTED_ROWS and len(np.unique(patterns[: 2 * MAX_SORTED_ROWS])) > MAX_SORTED_ROWS / 2:
         return Distinct(data, np.maximum(data.weights.astype(np.int64), 1), patterns / 2.0**64)
     order = np.lexsort((data.y, patterns))
@@ -46,6 +47,15 @@ def distinct_rows(data: Dataset) -> Distinct:
     weights = np.add.reduceat(data.weights[order], firsts)
     merged = replace(data, rows=rows[order[firsts]], y=y[firsts], weights=weights, kept=None)
     return Distinct(merged, _units(merged, patterns[firsts]), patterns[firsts] / 2.0**64)
+
+
+def _closed_up_codes(data: Dataset) -> Codes:
+    """Codes that skip the levels which a fold lacks, so that its rows are ordered as they would be alone."""
+    codes, absent = data.shared(rank_columns).codes, absent_levels(data.whole, data.rows)
+    codes = codes.copy() if absent else codes
+    for column, flags in absent.items():
+        codes[:, column] = np.append(np.cumsum(~flags) - 1, GAP)[codes[:, column]]
+    return codes
 
 
 def _units(data: Dataset, patterns: Array) -> Indices:

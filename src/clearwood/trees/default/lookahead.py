@@ -53,10 +53,9 @@ def _halves(data: Dataset) -> tuple[list[Condition], Floats]:
     for index, column in enumerate(data.schema.columns[:MAX_HALVES]):
         ordered = in_order[: n_known[index], index]
         if column.kind == "nominal":
-            n_tried = (
-                1 if len(column.levels) == 2 else len(column.levels) * (len(column.levels) <= MAX_LEVELS)
-            )
-            conditions += [Condition(index, values=(level,)) for level in range(n_tried)]
+            levels = np.unique(ordered[ordered >= 0]).astype(int).tolist()
+            n_tried = 1 if len(levels) == 2 else len(levels) * (len(levels) <= MAX_LEVELS)
+            conditions += [Condition(index, values=(level,)) for level in levels[:n_tried]]
         elif ordered[0] < ordered[-1]:
             median = min(ordered[(len(ordered) - 1) // 2], ordered[ordered.searchsorted(ordered[-1]) - 1])
             conditions.append(Condition(index, up_to=float(median)))
