@@ -40,6 +40,7 @@ class AdaBoost(Classification):
     )
 
     def learn(self, data: Dataset, working: Working | None) -> BoostedModel:
+        data = data.detached()  # the charge for a cut counts ranks, which rows outside a fold must not shift
         if self.estimator is None and self.max_depth is None:
             plan = self._default_plan(data, working)
         else:
