@@ -49,7 +49,9 @@ def _clouds(numbers: Floats, shares: Floats, random: np.random.Generator) -> Ite
     yield means + correlated(lambda shape: random.uniform(-(3**0.5), 3**0.5, shape))
     spreads = np.sqrt(shares @ centred**2).clip(min=1e-300)
     standard = centred / spreads
-    yield means + spreads * _skewed(correlated(random.standard_normal) / spreads, shares @ (standard * standard * standard))
+    yield means + spreads * _skewed(
+        correlated(random.standard_normal) / spreads, shares @ (standard * standard * standard)
+    )
 
 
 def _skewed(normal: Floats, skews: Floats) -> Floats:

@@ -156,6 +156,9 @@ def plain_column(values: Any) -> Any:
     if polars and isinstance(values, polars.Series):
         if values.dtype == polars.Object:
             return values.to_list()
+        if values.dtype == polars.Enum:  # older releases do not tell Arrow that it is ordered
+            coded = values.to_arrow()
+            return type(coded).from_arrays(coded.indices, coded.dictionary, ordered=True)
         # A Polars categorical shares its levels with other columns, so they declare nothing.
         return (values.cast(polars.String) if values.dtype == polars.Categorical else values).to_arrow()
     if not (pandas and isinstance(values, pandas.Series)):

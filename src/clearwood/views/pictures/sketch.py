@@ -128,7 +128,8 @@ class Sketch(Artist):
         downwards = Affine2D().scale(scale, -scale).translate(0, top)
         styles = {(label.size, label.bold) for label in self.labels}
         fonts = {
-            (size, bold): FontProperties(size=size, weight=700 if bold else 400) for size, bold in styles
+            (size, bold): FontProperties(size=size, weight="bold" if bold else "normal")
+            for size, bold in styles
         }
         pen = renderer.new_gc()
         pen.set_snap(False)
