@@ -3,6 +3,7 @@
 import functools
 import importlib.util
 import logging
+import uuid
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -107,9 +108,8 @@ def task(function: Callable[..., Any], *inputs: Any) -> Any:
     from dask import delayed
 
     name = getattr(function, "func", function).__name__.strip("_")
-    return delayed(functools.partial(_on_one_thread, function), name=name, pure=False, traverse=False)(
-        *inputs
-    )
+    call = delayed(functools.partial(_on_one_thread, function), pure=False, traverse=False)
+    return call(*inputs, dask_key_name=f"{name}-{uuid.uuid4().hex}")
 
 
 def added_up(
