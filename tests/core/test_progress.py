@@ -46,3 +46,13 @@ def test_compiling_is_announced_once_and_only_to_a_person(monkeypatch, stream, t
     announce_compiling()
     announce_compiling()
     assert sys.stderr.getvalue().count("Compiling") == times
+
+
+def test_work_in_an_inner_bar_brings_up_the_outer_one(monkeypatch):
+    opened = []
+    monkeypatch.setattr(module, "_on_terminal", lambda: True)
+    monkeypatch.setattr(module, "QUIET_SECONDS", -1)
+    monkeypatch.setattr(module.Bar, "_open", lambda bar: opened.append(bar._label))
+    with progress("Outer"), progress("Inner") as inner:
+        inner.advance()
+    assert opened == ["Outer"]

@@ -12,14 +12,15 @@ from clearwood.core.threads import checkpoint
 
 QUIET_SECONDS = 1.0
 
-_inside_bar: ContextVar[bool] = ContextVar("inside_bar", default=False)
+_outermost: ContextVar["Bar | None"] = ContextVar("outermost", default=None)
 _compiling_announced = threading.Lock()
 always_announce_compiling = threading.Event()
 
 
 class Bar:
-    def __init__(self, label: str, total: float | None, visible: bool) -> None:
-        self._label, self._total, self._visible = label, total, visible
+    def __init__(self, label: str, total: float | None, outer: "Bar | None") -> None:
+        self._label, self._total, self._outer = label, total, outer
+        self._visible = outer is None and _on_terminal()
         self._started = time.monotonic()
         self._done = 0.0
         self._display: Any = None
@@ -28,6 +29,8 @@ class Bar:
     def advance(self, amount: float = 1) -> None:
         """Count work done, from any thread. Abandoned parallel work also stops here."""
         checkpoint()
+        if self._outer is not None:
+            self._outer.advance(0)  # so that it shows while one long step runs
         if not self._visible:
             return
         with self._lock:
@@ -55,12 +58,13 @@ class Bar:
 @contextmanager
 def progress(label: str, total: float | None = None) -> Iterator[Bar]:
     """A bar for the enclosed work. Bars inside it stay hidden."""
-    bar = Bar(label, total, visible=not _inside_bar.get() and _on_terminal())
-    token = _inside_bar.set(True)
+    outer = _outermost.get()
+    bar = Bar(label, total, outer)
+    token = _outermost.set(outer or bar)
     try:
         yield bar
     finally:
-        _inside_bar.reset(token)
+        _outermost.reset(token)
         bar.close()
 
 
