@@ -81,6 +81,7 @@ def test_the_warning_of_a_leak_reaches_the_report(cli, page, tmp_path):
     [
         (["evaluate", *PLAIN, "--folds", 2, "--plot-kind", "roc"], "Held-out figures", "ROC: outcome"),
         (["curve", *PLAIN, "--folds", 2, "--values", "50,100"], "Accuracy against rows", "training rows"),
+        (["compare", "--learners", "bayes,lda", "--folds", 2], "The learners side by side", "bayes"),
         (["cluster", "-k", 2], "The model", "Cluster profiles"),
     ],
 )

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from clearwood.cli import large, scoring, showing
 from clearwood.cli import options as shared
-from clearwood.core.threads import thread_limit
 from clearwood.evaluation.curves import trace
 
 
@@ -26,7 +25,7 @@ def declare(parser: argparse.ArgumentParser, words: Sequence[str]) -> None:
 def run(options: argparse.Namespace) -> None:
     showing.check(options)
     by = scoring.setting_name(options.by)
-    with thread_limit(scoring.common_settings(options).get("n_jobs")), large.fold_map(options) as map:
+    with scoring.workers(options) as map:
         table = shared.read_table(options) if options.report else None
         problem = scoring.read_problem(options, [options.learner], table)
         candidate = scoring.build_candidate(options, problem)

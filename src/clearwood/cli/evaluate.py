@@ -9,7 +9,6 @@ from clearwood.core.errors import DataError, SettingError
 from clearwood.core.files import require_writable
 from clearwood.core.names import learner_classes
 from clearwood.core.settings import settings_of
-from clearwood.core.threads import thread_limit
 from clearwood.evaluation.drift import Drift, drift
 from clearwood.evaluation.evaluate import cross_validate
 from clearwood.evaluation.plan import Plan
@@ -43,7 +42,7 @@ def run(options: argparse.Namespace) -> None:
     if options.predictions:
         require_writable(options.predictions, apart_from=options.data)
     result: Evaluation | Drift
-    with thread_limit(scoring.common_settings(options).get("n_jobs")), large.fold_map(options) as map:
+    with scoring.workers(options) as map:
         if options.model is None:
             model, table = None, shared.read_table(options) if options.report else None
             problem = scoring.read_problem(options, [options.learner], table)

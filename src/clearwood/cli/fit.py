@@ -47,7 +47,7 @@ def run(options: argparse.Namespace) -> None:
         require_writable(options.out, apart_from=options.data)
     if large.wants_partitions(options):
         return _run_on_partitions(options)
-    with thread_limit(scoring.common_settings(options).get("n_jobs")), large.fold_map(options) as map:
+    with scoring.workers(options) as map:
         table = shared.read_table(options) if options.report else None
         problem = scoring.read_problem(options, [options.learner], table)
         fitter = scoring.build_fitter(options, problem)

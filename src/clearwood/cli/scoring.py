@@ -1,13 +1,16 @@
 """What `fit`, `evaluate`, `compare` and `curve` share: options for splitting and tuning, and output."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
+from clearwood.cli import large
 from clearwood.cli import options as shared
 from clearwood.cli.output import print_json, print_notes
 from clearwood.core.errors import DataError, SettingError
 from clearwood.core.settings import parse_list, settings_of
+from clearwood.core.threads import thread_limit
 from clearwood.evaluation.candidates import (
     SCIKIT_LEARN,
     Candidate,
@@ -16,6 +19,7 @@ from clearwood.evaluation.candidates import (
     candidate_of,
     require_settings,
 )
+from clearwood.evaluation.folds import Map
 from clearwood.evaluation.plan import Plan
 from clearwood.evaluation.posing import pose
 from clearwood.evaluation.problem import Problem
@@ -55,6 +59,13 @@ def add_tuning(parser: argparse.ArgumentParser) -> None:
 
 def common_settings(options: argparse.Namespace) -> dict[str, Any]:
     return shared.chosen_settings(options, Classification)
+
+
+@contextmanager
+def workers(options: argparse.Namespace) -> Iterator[Map | None]:
+    """Keep to `--n-jobs` threads, and give the map that runs folds on `--scheduler`, if any."""
+    with thread_limit(common_settings(options).get("n_jobs")), large.fold_map(options) as map:
+        yield map
 
 
 def read_problem(options: argparse.Namespace, learners: Sequence[str], table: Table | None = None) -> Problem:
