@@ -46,7 +46,7 @@ def test_features_match_a_plain_encoding_of_repeated_rows(order):
     colour = table.values("colour")
     expected = [plain_standardised(table.values(name), weights) for name in ("size", "grade", "when")]
     expected += [np.isnan(table.values("size")), colour == 0, colour == 2, colour == 3, np.isnan(colour)]
-    encoding = Encoding.learn(table, weights, flag_gaps=True)
+    encoding = Encoding.from_sums(ColumnSums.of(table, weights), flag_gaps=True)
     encoding.check(table.schema)
     np.testing.assert_allclose(encoding.matrix(table), np.column_stack(expected), atol=1e-7)
     np.testing.assert_array_equal(encoding.matrix(table, slice(5, 9)), encoding.matrix(table)[5:9])
@@ -56,7 +56,7 @@ def test_features_match_a_plain_encoding_of_repeated_rows(order):
 
 def test_new_and_absent_levels_set_no_indicator_and_have_no_rank():
     table, weights = mixed()
-    encoding = Encoding.learn(table, weights)
+    encoding = Encoding.from_sums(ColumnSums.of(table, weights))
     new = Table.of(
         COLUMNS, np.array([[UNSEEN, np.nan, 0, UNSEEN, np.nan, 0], [1, np.nan, 0, np.nan, np.nan, 1]])
     )
@@ -68,7 +68,7 @@ def test_new_and_absent_levels_set_no_indicator_and_have_no_rank():
 @pytest.mark.parametrize("scale", ["standard", "range", None])
 def test_decoding_restores_the_cells(scale):
     table, weights = mixed()
-    encoding = Encoding.learn(table, weights, scale=scale)
+    encoding = Encoding.from_sums(ColumnSums.of(table, weights), scale=scale)
     restored = encoding.decode(encoding.matrix(table), table.schema)
     np.testing.assert_allclose(restored[300:, encoding.used], table.matrix()[300:, encoding.used])
 
@@ -76,7 +76,7 @@ def test_decoding_restores_the_cells(scale):
 def test_only_the_heaviest_levels_are_kept():
     table = Table.of([Column("c", "nominal", tuple(range(50_000)))], np.arange(50_000.0)[:, None])
     weights = np.where(np.isin(np.arange(50_000), [7, 40_000]), 2.0, 1.0)
-    assert Encoding.learn(table, weights, max_levels=2).levels.tolist() == [7, 40_000]
+    assert Encoding.from_sums(ColumnSums.of(table, weights), max_levels=2).levels.tolist() == [7, 40_000]
 
 
 def test_sums_of_parts_merge_into_those_of_the_whole():
@@ -84,20 +84,20 @@ def test_sums_of_parts_merge_into_those_of_the_whole():
     first, second = (
         ColumnSums.of(table.take(rows), weights[rows]) for rows in (slice(200), slice(200, None))
     )
-    merged, whole = Encoding.from_sums(first.merge(second)), Encoding.learn(table, weights)
+    merged, whole = Encoding.from_sums(first.merge(second)), Encoding.from_sums(ColumnSums.of(table, weights))
     np.testing.assert_allclose(merged.matrix(table), whole.matrix(table), atol=1e-7)
 
 
 @pytest.mark.parametrize("unit", [1e-200, 1e200])
 def test_extreme_units_still_give_moderate_features(unit):
     table = Table.of([Column("x", "numeric")], unit * np.arange(10.0)[:, None])
-    assert 0.4 < Encoding.learn(table, np.ones(10)).matrix(table).max() < 2
+    assert 0.4 < Encoding.from_sums(ColumnSums.of(table, np.ones(10))).matrix(table).max() < 2
 
 
 def test_numbers_that_overflow_are_refused():
     table = Table.of([Column("x", "numeric")], np.array([[-1.7e308], [1.7e308]]))
     with pytest.raises(DataError, match="too large"):
-        Encoding.learn(table, np.ones(2))
+        Encoding.from_sums(ColumnSums.of(table, np.ones(2)))
 
 
 @pytest.mark.parametrize(
@@ -106,7 +106,9 @@ def test_numbers_that_overflow_are_refused():
 )
 def test_a_damaged_encoding_is_refused(damage):
     table, weights = mixed()
-    damaged = replace(Encoding.learn(table, weights), **{name: np.array(v) for name, v in damage.items()})
+    damaged = replace(
+        Encoding.from_sums(ColumnSums.of(table, weights)), **{name: np.array(v) for name, v in damage.items()}
+    )
     with pytest.raises(ModelFileError):
         damaged.check(table.schema)
 

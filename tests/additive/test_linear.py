@@ -121,7 +121,7 @@ def test_logistic_regression_matches_scikit_learn(n_classes):
 @pytest.mark.parametrize("target", [1, 2])
 def test_the_gradient_matches_finite_differences(target, mixed):
     data = (LinearRegression if target == 1 else LinearClassification)().prepare(mixed[0], mixed[target])
-    encoding = Encoding.learn(data.table, data.weights, flag_gaps=True)
+    encoding = Encoding.from_sums(ColumnSums.of(data.table, data.weights), flag_gaps=True)
     objective = Objective(data, encoding, np.full(encoding.width, 3.0))
     at = np.random.default_rng(0).normal(size=objective.shape)
     steps = 1e-6 * np.eye(at.size).reshape(-1, *at.shape)
@@ -131,7 +131,10 @@ def test_the_gradient_matches_finite_differences(target, mixed):
 
 def test_the_sparse_design_acts_as_the_dense_matrix(mixed):
     data = LinearRegression().prepare(mixed[0].astype({"visits": str}), mixed[1])
-    encoding, random = Encoding.learn(data.table, data.weights, max_levels=3), np.random.default_rng(0)
+    encoding, random = (
+        Encoding.from_sums(ColumnSums.of(data.table, data.weights), max_levels=3),
+        np.random.default_rng(0),
+    )
     design, dense = Design.of(encoding, data.table), encoding.matrix(data.table)
     slopes, by_row = random.normal(size=(encoding.width, 3)), random.random((400, 3))
     np.testing.assert_allclose(design.times(slopes), dense @ slopes)

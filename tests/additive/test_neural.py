@@ -8,6 +8,7 @@ from clearwood.neural.training import Trainer
 from clearwood.table.dataset import prepare
 from clearwood.table.design import Design
 from clearwood.table.encoding import Encoding
+from clearwood.table.moments import ColumnSums
 from clearwood.table.outputs import Outputs
 
 XOR = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), [0, 1, 1, 0]
@@ -18,7 +19,7 @@ XOR = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), [0, 1, 1, 0]
 def test_back_propagation_matches_finite_differences(activation, n_classes, mixed):
     X, number, classes = mixed
     data, random = prepare(X, {0: number, 2: classes == "a", 3: classes}[n_classes]), np.random.default_rng(0)
-    encoding, outputs = Encoding.learn(data.table, data.weights), Outputs.of(data)
+    encoding, outputs = Encoding.from_sums(ColumnSums.of(data.table, data.weights)), Outputs.of(data)
     weights = Weights([encoding.width, 4, 3, outputs.width], np.float64)
     weights.randomise(activation, random)
     trainer = Trainer(

@@ -137,7 +137,7 @@ def test_dividing_copes_with_awkward_numbers(shape):
 
 
 def test_a_matrix_beyond_the_machine_is_refused_with_the_alternative(monkeypatch):
-    monkeypatch.setattr(linking, "machine_memory", lambda: 1e6)
+    monkeypatch.setattr(linking, "memory_size", lambda: 1e6)
     X = np.random.default_rng(9).normal(size=(3000, 2))
     with pytest.raises(DataError, match=r"Average linkage of 3,000 distinct rows .* Use ward or single"):
         merged(X, "average")

@@ -5,8 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
-import numpy as np
-
 from clearwood.cli import options as shared
 from clearwood.cli.output import print_decisions, print_notes
 from clearwood.core.errors import ClearwoodError, SettingError
@@ -18,9 +16,9 @@ from clearwood.model.changes import smallest_changes
 from clearwood.model.explanation import Coded
 from clearwood.model.file import load
 from clearwood.model.wording import counted, listing
-from clearwood.table.frames import match_columns
+from clearwood.table.frames import unseen_rows
 from clearwood.table.reading.options import ReadOptions
-from clearwood.table.schema import UNSEEN, level_text
+from clearwood.table.schema import level_text
 from clearwood.table.table import Table
 
 if TYPE_CHECKING:
@@ -126,10 +124,7 @@ class _Unseen:
     def count(self, batch: Table, table: Table) -> None:
         from clearwood.table.buffers import from_numpy
 
-        names = [table.names[index] for index in self._model.used if table.schema[index].is_category]
-        places = match_columns(batch.names, batch.named, self._model.signature, names)
-        for name, place in zip(names, places, strict=True):
-            rows = np.flatnonzero(table.values(name) == UNSEEN)
+        for name, place, rows in unseen_rows(batch, table, self._model.signature, self._model.used):
             self._rows[name] += len(rows)
             if len(rows) and len(self._values[name]) <= SHOWN_VALUES:
                 found = _raw(batch, batch.names[place]).take(from_numpy(rows)).unique()

@@ -12,11 +12,13 @@ from clearwood.clusters.profiles import Profiles
 from clearwood.clusters.silhouette import SILHOUETTE_ROWS, CountCurve, try_counts
 from clearwood.core.arrays import Array, Codes, Flags, Floats, Indices
 from clearwood.core.errors import DataError
+from clearwood.core.picking import sampled_rows
 from clearwood.core.settings import setting
 from clearwood.model.learner import Learner
 from clearwood.model.wording import counted
 from clearwood.table.dataset import Dataset
-from clearwood.table.encoding import ColumnSums, Encoding
+from clearwood.table.encoding import Encoding
+from clearwood.table.moments import ColumnSums
 from clearwood.table.table import Table
 
 LARGEST = 1e140
@@ -60,7 +62,7 @@ class Clustering(Learner):
 
     def trial_rows(self, data: Dataset, most: int = SILHOUETTE_ROWS) -> Indices:
         """The rows on which to choose the number of clusters, in rising order."""
-        return np.sort(self.random().choice(len(data), min(len(data), most), replace=False))
+        return sampled_rows(len(data), most, self.random())
 
     def try_counts(
         self, labels_for: Callable[[int], Array], distances: Floats, weights: Floats

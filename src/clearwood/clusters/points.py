@@ -6,8 +6,8 @@ clusters of their own.
 
 import numpy as np
 
-from clearwood.core.kernel import inner, kernel
 from clearwood.core.arrays import Floats
+from clearwood.core.kernel import inner, kernel
 from clearwood.core.threads import spans
 from clearwood.table.encoding import Encoding
 from clearwood.table.table import Table

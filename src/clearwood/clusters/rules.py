@@ -63,11 +63,8 @@ def _rule_for(data: Dataset, members: Flags) -> ClusterRule:
 
 
 def _best_node(nodes: "Nodes") -> int:
-    depths = np.empty(len(nodes))
-    for node, depth in nodes.walk():
-        depths[node] = depth
     inside = nodes.totals[:, 1]
-    return int((2 * inside / (inside[0] + nodes.totals.sum(axis=1)) - CONDITION_COST * depths).argmax())
+    return int((2 * inside / (inside[0] + nodes.totals.sum(axis=1)) - CONDITION_COST * nodes.depths).argmax())
 
 
 def _path_to(node: int, nodes: "Nodes", schema: Schema) -> list[Condition]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from clearwood.clusters.profiles import Profiles
 from clearwood.clusters.silhouette import CountCurve
+from clearwood.core.picking import largest_first
 from clearwood.core.threads import spans
 from clearwood.model.wording import amount, counted, figure, one_line, percent, text_table
 from clearwood.table.schema import Column, date_text
@@ -73,7 +74,7 @@ def _cluster_text(model: "ClusterModel", cluster: int) -> str:
 def _traits(model: "ClusterModel", cluster: int) -> list[str]:
     profiles, traits = model.profiles, []
     contrasts = profiles.contrasts[cluster]
-    for index in np.argsort(-np.abs(contrasts), kind="stable")[:SHOWN_TRAITS].tolist():
+    for index in largest_first(np.abs(contrasts), SHOWN_TRAITS).tolist():
         column, contrast = model.schema[index], contrasts[index]
         name, own = one_line(column.name), profile_cell(profiles, cluster, index, column)
         if column.is_category and contrast >= NOTABLE:
@@ -96,7 +97,7 @@ def _fidelity_text(model: "ClusterModel") -> str:
 
 
 def _profile_tables(model: "ClusterModel") -> list[str]:
-    shown = np.sort(np.argsort(-model.importances(), kind="stable")[:SHOWN_COLUMNS]).tolist()
+    shown = np.sort(largest_first(model.importances(), SHOWN_COLUMNS)).tolist()
     title = "Profiles: means, and commonest categories"
     if len(shown) < len(model.schema):
         title += f", for the {len(shown)} of {len(model.schema):,} columns that differ most"

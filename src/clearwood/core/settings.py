@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 import numbers
 import types
 import typing
@@ -143,3 +144,8 @@ def _fits(value: Any, form: Any) -> bool:
     if form in _PLAIN_TYPES:
         return isinstance(value, _PLAIN_TYPES[form][0]) and (form is bool or not isinstance(value, bool))
     return True  # richer values are checked by the code that uses them
+
+
+def is_amount(value: Any) -> bool:
+    """Whether this can be a cost or a weight: a finite number, 0 or more."""
+    return isinstance(value, numbers.Real) and 0 <= float(value) < math.inf

@@ -11,7 +11,7 @@ from clearwood.core.settings import check_settings, settings_of
 from clearwood.evaluation.rows import Rows
 from clearwood.model.additive import AdditiveModel
 from clearwood.model.base import Model
-from clearwood.model.learner import Learner, as_learner
+from clearwood.model.learner import Learner, as_learner, name_of
 from clearwood.table.schema import Task
 
 SCIKIT_LEARN = "sklearn:"
@@ -131,14 +131,15 @@ def task_of(given: Any) -> Task | None:
 
         task = foreign.task_of(foreign.named(given) if isinstance(given, str) else given)
     if task is None:
-        shown = given if isinstance(given, str) else type(given).__name__
-        raise SettingError(f"{shown} predicts no target, so it has no score. Use a classifier or regressor.")
+        raise SettingError(
+            f"{name_of(given)} predicts no target, so it has no score. Use a classifier or regressor."
+        )
     return task
 
 
 def candidate_of(given: Any, task: Task, name: str | None = None, seed: int | None = 0) -> Candidate:
     """A learner, an estimator, a learner's name or `sklearn:NAME`. Only a name takes the `seed`."""
-    name = name or (given if isinstance(given, str) else type(given).__name__)
+    name = name or name_of(given)
     if isinstance(given, str) and not given.startswith(SCIKIT_LEARN):
         given = learner_class(given, task)(random_state=seed)
     if (own_task := task_of(given)) != task:

@@ -23,7 +23,7 @@ from clearwood.evaluation.scoring import (
     summarise,
 )
 from clearwood.evaluation.slate import Attempt, affordable, default_slate
-from clearwood.model.learner import Costs
+from clearwood.model.learner import Costs, name_of
 from clearwood.model.wording import amount, counted, figure, one_line, text_table
 from clearwood.table.schema import Task
 
@@ -149,7 +149,7 @@ def by_name(learners: Any) -> dict[str, Any]:
     else:
         named = {}
         for learner in [learners] if looks_like_learner(learners) else learners:
-            name = learner if isinstance(learner, str) else type(learner).__name__
+            name = name_of(learner)
             named[f"{name} {len(named) + 1}" if name in named else name] = learner
     if not named:
         raise SettingError("There is no learner to compare. Name some, or leave them out for the usual ones.")

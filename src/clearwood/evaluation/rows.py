@@ -8,11 +8,13 @@ import numpy as np
 
 from clearwood.core.arrays import Floats, Indices
 from clearwood.core.errors import DataError
+from clearwood.core.picking import sampled_rows
 from clearwood.model.base import Model
 from clearwood.table.dataset import Dataset, weights_of
-from clearwood.table.frames import as_table, match_columns, reread
+from clearwood.table.frames import as_table, reread, unseen_rows
 from clearwood.table.schema import UNSEEN, Signature, Target, level_text
 from clearwood.table.table import Table
+from clearwood.table.targets import require_finite_target
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +34,7 @@ class Rows:
         """At most this many rows, the same ones each time."""
         if len(self) <= most:
             return self
-        return self.subset(np.sort(np.random.default_rng(0).choice(len(self), most, replace=False)))
+        return self.subset(sampled_rows(len(self), most, np.random.default_rng(0)))
 
     def given_numbers(self) -> Indices:
         """Each row's number in the table as the user gave it."""
@@ -68,12 +70,8 @@ def labelled(signature: Signature, inputs: Table, given: Table, y: Any, weights:
 
 def new_categories(model: Model, inputs: Table, given: Table) -> dict[str, dict[str, int]]:
     """For each column in use, the values that training never met and their counts, commonest first."""
-    names = [inputs.names[index] for index in model.used if inputs.schema[index].is_category]
-    places = match_columns(given.names, given.named, model.signature, names)
-    found = {
-        name: Counter(raw_texts(given, place, np.flatnonzero(inputs.values(name) == UNSEEN)))
-        for name, place in zip(names, places, strict=True)
-    }
+    unseen = unseen_rows(given, inputs, model.signature, model.used)
+    found = {name: Counter(raw_texts(given, place, rows)) for name, place, rows in unseen}
     return {name: dict(counts.most_common()) for name, counts in found.items() if counts}
 
 
@@ -91,8 +89,7 @@ def raw_texts(table: Table, place: int, rows: Indices) -> list[str]:
 
 def _read_target(target: Target, table: Table, place: int) -> tuple[Target, Floats]:
     cells = np.array(reread(table, place, target.column))
-    if np.isinf(cells).any():
-        raise DataError(f"The target {target.name!r} has an infinite value. Correct it, or make it a gap.")
+    require_finite_target(target.name, cells)
     strange = np.flatnonzero(cells == UNSEEN) if target.classes else ()
     if not len(strange):
         return target, cells

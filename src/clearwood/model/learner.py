@@ -1,7 +1,5 @@
 """What every learner is: frozen settings whose `fit` returns a new model."""
 
-import math
-import numbers
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -10,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from clearwood.core.errors import SettingError
-from clearwood.core.settings import check_settings, parse_pairs, setting, settings_of
+from clearwood.core.settings import check_settings, is_amount, parse_pairs, setting, settings_of
 from clearwood.core.threads import thread_limit
 from clearwood.model.base import Model
 from clearwood.model.working import Working
@@ -102,7 +100,7 @@ def cost_matrix(costs: Costs, target: Target) -> tuple[tuple[float, ...], ...]:
         raise SettingError("costs must be a dict of the form {(actual, predicted): cost}.")
     matrix = 1 - np.eye(len(target.classes))
     for (actual, predicted), cost in costs.items():
-        if not isinstance(cost, numbers.Real) or not 0 <= float(cost) < math.inf:
+        if not is_amount(cost):
             raise SettingError(f"The cost of {(actual, predicted)!r} must be a finite number, 0 or more.")
         matrix[target.class_index(actual), target.class_index(predicted)] = cost
     return tuple(map(tuple, matrix.tolist()))
@@ -125,3 +123,8 @@ def _setting_text(value: Any) -> str:
         settings = learner.changed_settings()
         return f"{settings.pop('learner')}({', '.join(f'{name}={text}' for name, text in settings.items())})"
     return repr(value) if isinstance(value, str | int | float | dict | None) else f"<{type(value).__name__}>"
+
+
+def name_of(given: Any) -> str:
+    """What to call a learner that was given by its name or as an object."""
+    return given if isinstance(given, str) else type(given).__name__

@@ -11,7 +11,7 @@ from clearwood.core.names import learner_class
 from clearwood.core.settings import check_settings
 from clearwood.core.threads import thread_limit
 from clearwood.model.base import Model
-from clearwood.model.learner import Learner, as_learner
+from clearwood.model.learner import Learner, as_learner, name_of
 from clearwood.table.dataset import Dataset
 
 SEEDS = 2**31
@@ -28,7 +28,7 @@ def member_learner(given: Any, data: Dataset, **changes: Any) -> Learner:
             f"A member must be a clearwood estimator, such as TreeClassifier(), or a learner's name, "
             f"such as 'tree', not {given!r}."
         )
-    name = given if isinstance(given, str) else type(given).__name__
+    name = name_of(given)
     if learner.task != task:
         raise SettingError(f"The member {name} does not do {task}. Choose one that does.")
     changes = {setting: value for setting, value in changes.items() if value is not None}

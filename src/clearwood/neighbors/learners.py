@@ -7,6 +7,7 @@ import numpy as np
 
 from clearwood.core.arrays import Array, Floats, Indices
 from clearwood.core.errors import SettingError
+from clearwood.core.picking import sampled_rows
 from clearwood.core.settings import setting
 from clearwood.model.learner import Classification, Learner, Regression
 from clearwood.model.wording import counted
@@ -62,7 +63,7 @@ class _Neighbors(Learner):
     def _with_best_k(self, model: NeighborsModel, working: Working | None) -> NeighborsModel:
         rows, notes = np.arange(len(model.points)), []
         if len(rows) > MOST_ROWS_LEFT_OUT:
-            rows = np.sort(self.random().choice(len(rows), MOST_ROWS_LEFT_OUT, replace=False))
+            rows = sampled_rows(len(rows), MOST_ROWS_LEFT_OUT, self.random())
             notes.append(f"k was chosen by leaving out, in turn, a random {len(rows):,} of the rows.")
         most = min(MOST_NEIGHBORS_TRIED, int(np.ceil(model.row_weights.sum())) - 1)
         losses = leave_one_out_losses(model, rows, most)

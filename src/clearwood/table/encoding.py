@@ -9,6 +9,7 @@ import numpy as np
 from clearwood.core.arrays import Array, Codes, Floats, Indices
 from clearwood.core.errors import DataError, ModelFileError
 from clearwood.core.kernel import kernel
+from clearwood.core.picking import largest_first
 from clearwood.core.threads import parallel_map, spans
 from clearwood.table.moments import BLOCK_ROWS, ColumnSums, Moments, gap_floors, split_kinds
 from clearwood.table.schema import UNSEEN, Schema
@@ -47,20 +48,6 @@ class Encoding:
     levels: Floats
 
     @classmethod
-    def learn(
-        cls,
-        table: Table,
-        weights: Floats,
-        *,
-        scale: Scale = "standard",
-        max_levels: int | None = MAX_LEVELS,
-        flag_gaps: bool = False,
-    ) -> "Encoding":
-        """Keep the `max_levels` heaviest levels of each category; None, which suits `codes`, keeps all."""
-        sums = ColumnSums.of(table, weights)
-        return cls.from_sums(sums, scale=scale, max_levels=max_levels, flag_gaps=flag_gaps)
-
-    @classmethod
     def from_sums(
         cls,
         sums: ColumnSums,
@@ -69,6 +56,7 @@ class Encoding:
         max_levels: int | None = MAX_LEVELS,
         flag_gaps: bool = False,
     ) -> "Encoding":
+        """Keep the `max_levels` heaviest levels of each category; None, which suits `codes`, keeps all."""
         numbers, categories = split_kinds(sums.schema)
         moments = sums.moments
         varies = moments.high > moments.low
@@ -127,9 +115,9 @@ class Encoding:
             *(f"{c.name} is {c.text(cell)}" for c, cell in zip(owners, self.levels.tolist(), strict=True)),
         ]
 
-    def matrix(self, table: Table, rows: slice = slice(None), *, dtype: type = np.float64) -> Array:
+    def matrix(self, table: Table, rows: slice = slice(None)) -> Array:
         """All the features of a run of rows, as a new matrix in row order."""
-        features = self._features(table, rows, self.width, self.fills, dtype)
+        features = self._features(table, rows, self.width, self.fills, np.float64)
         if len(self.categories):
             _set_indicators(self.codes(table, rows), self.starts, features)
         return features
@@ -245,7 +233,7 @@ def _centres_and_scales(moments: Moments, scale: Scale) -> tuple[Floats, Floats]
 def _kept_levels(weights: Floats, most: int | None) -> Floats:
     present = np.flatnonzero(weights)
     if most is not None and len(present) > most:
-        present = np.sort(present[np.argsort(-weights[present], kind="stable")[:most]])
+        present = np.sort(present[largest_first(weights[present], most)])
     return np.where(present == len(weights) - 1, np.nan, present)
 
 

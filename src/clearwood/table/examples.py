@@ -38,7 +38,8 @@ def _tennis() -> dict[str, Any]:
     return {name: values.split() for name, values in columns.items()}
 
 
-def _loans(n_rows: int = 3000) -> dict[str, Any]:
+def _loans() -> dict[str, Any]:
+    n_rows = 3000
     random = np.random.RandomState(7)  # its stream is frozen, so the table is the same under every NumPy
     income = np.round(random.lognormal(10.7, 0.45, n_rows), -2)
     debt_ratio = np.round(random.beta(2.2, 4.5, n_rows), 2)

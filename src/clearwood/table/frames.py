@@ -3,17 +3,17 @@
 import functools
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from clearwood.core.arrays import Array, Floats
+from clearwood.core.arrays import Array, Floats, Indices
 from clearwood.core.errors import DataError, suggest
 from clearwood.core.threads import parallel_map
 from clearwood.table.identifiers import is_numbered_id
-from clearwood.table.schema import Column, Signature, name_key
+from clearwood.table.schema import UNSEEN, Column, Signature, name_key
 from clearwood.table.table import Table, frozen
 
 PARALLEL_ROWS = 20_000
@@ -331,3 +331,15 @@ def _unnamed(n_columns: int) -> tuple[str, ...]:
 @functools.lru_cache(8)
 def _unnamed_columns(n_columns: int) -> tuple[Column, ...]:
     return tuple(Column(name, "numeric") for name in _unnamed(n_columns))
+
+
+def unseen_rows(
+    given: Table, inputs: Table, signature: Signature, used: Sequence[int]
+) -> Iterator[tuple[str, int, Indices]]:
+    """For each category in use: its name, its place in `given`, and the rows whose value is new.
+
+    `inputs` is `given` conformed to the signature.
+    """
+    names = [inputs.names[index] for index in used if inputs.schema[index].is_category]
+    for name, place in zip(names, match_columns(given.names, given.named, signature, names), strict=True):
+        yield name, place, np.flatnonzero(inputs.values(name) == UNSEEN)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from clearwood.core.arrays import Floats
+from clearwood.core.picking import largest_first
 from clearwood.table.schema import Column
 from clearwood.table.table import Decision, Table
 
@@ -19,7 +20,7 @@ def column_facts(column: Column, cells: Floats) -> dict[str, Any]:
         return facts
     if column.levels:
         counts = np.bincount(known.astype(np.intp))
-        commonest = [code for code in np.argsort(-counts, kind="stable")[:COMMONEST] if counts[code]]
+        commonest = [code for code in largest_first(counts, COMMONEST) if counts[code]]
         listed = [{"value": column.levels[code], "rows": int(counts[code])} for code in commonest]
         return facts | {"distinct": int(np.count_nonzero(counts)), "commonest": listed}
     shown = column.text if column.kind == "date" else float

@@ -74,8 +74,7 @@ def encode_target(column: Column, cells: Floats, task: Task, whole_as_int: bool)
         raise DataError(
             f"The target {column.name!r} holds dates. Predict a number, such as days from a start."
         )
-    if np.isinf(cells).any():
-        raise DataError(f"The target {column.name!r} has an infinite value. Correct it, or make it a gap.")
+    require_finite_target(column.name, cells)
     if task == "regression":
         return Target(column.name), _numbers(column, cells)
 
@@ -115,3 +114,8 @@ def _numbers(column: Column, cells: Floats) -> Floats:
             f"The target {column.name!r} holds text such as {level_text(column.levels[-1])!r}, "
             "but regression needs numbers. Use a classifier."
         ) from None
+
+
+def require_finite_target(name: str, cells: Floats) -> None:
+    if np.isinf(cells).any():
+        raise DataError(f"The target {name!r} has an infinite value. Correct it, or make it a gap.")

@@ -3,6 +3,7 @@
 import numpy as np
 
 from clearwood.core.arrays import Floats
+from clearwood.core.picking import largest_first
 
 # Okabe and Ito's colours, then three of Paul Tol's.
 PALETTE = (
@@ -15,7 +16,7 @@ INK, MUTED, GREY, FAINT, WHITE = "#1c2430", "#566170", "#aab2bd", "#e6e9ee", "#f
 
 def class_colours(counts: Floats) -> list[str]:
     """A colour for each class. If there are too few to go round, the smallest classes share grey."""
-    largest = np.sort(np.argsort(-counts, kind="stable")[: len(PALETTE)])
+    largest = np.sort(largest_first(counts, len(PALETTE)))
     colours = dict(zip(largest.tolist(), PALETTE, strict=False))
     return [colours.get(code, GREY) for code in range(len(counts))]
 

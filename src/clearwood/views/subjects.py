@@ -2,9 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-
 from clearwood.core.errors import ClearwoodError
+from clearwood.core.picking import largest_first
 from clearwood.model.base import Model
 from clearwood.model.display import Displayed
 
@@ -25,5 +24,5 @@ def leading_columns(model: Model, most: int) -> dict[str, float]:
     shares = model.importances()
     if shares is None:
         return {}
-    leading = np.argsort(-shares, kind="stable")[:most].tolist()
+    leading = largest_first(shares, most).tolist()
     return {model.schema.names[index]: float(shares[index]) for index in leading if shares[index] > 0}

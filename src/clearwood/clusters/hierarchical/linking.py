@@ -1,8 +1,5 @@
 """From points to a linkage matrix, by the method that suits the linkage and the number of points."""
 
-import contextlib
-import os
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -22,6 +19,7 @@ from clearwood.clusters.hierarchical.single import merge_single
 from clearwood.clusters.hierarchical.ward import merge_ward
 from clearwood.core.arrays import Floats
 from clearwood.core.errors import DataError
+from clearwood.core.memory import memory_size
 from clearwood.neighbors.distances import Gauge
 from clearwood.neighbors.distinct import distinct
 
@@ -69,7 +67,7 @@ def _merge_distinct(points: Floats, weights: Floats, gauge: Gauge, linkage: Link
 
 
 def _require_memory(n_clusters: int, n_points: int, linkage: Linkage) -> None:
-    if matrix_bytes(n_clusters) > USABLE_MEMORY * machine_memory():
+    if matrix_bytes(n_clusters) > USABLE_MEMORY * memory_size():
         raise _too_large(n_clusters, n_points, linkage)
 
 
@@ -79,13 +77,3 @@ def _too_large(n_clusters: int, n_points: int, linkage: Linkage) -> DataError:
         f"{matrix_bytes(n_clusters) / 1e9:,.1f} GB of memory, more than this machine can spare. "
         "Use ward or single linkage, which need little, or k-means, or cluster a sample."
     )
-
-
-def machine_memory() -> float:
-    """The bytes that the machine, or its container, has. Where neither says, allocating will tell."""
-    limits = [np.inf]
-    with contextlib.suppress(AttributeError, ValueError):
-        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
-    with contextlib.suppress(OSError, ValueError):
-        limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    return min(limits)

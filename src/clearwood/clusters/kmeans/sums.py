@@ -7,6 +7,7 @@ import numpy as np
 
 from clearwood.clusters.points import filled
 from clearwood.core.arrays import Codes, Floats
+from clearwood.core.picking import largest_first
 
 # The last columns of `totals`. Before them come, for each feature, the weighted sum of (row - centre),
 # which keeps more digits than a sum of rows would; and then, for each feature, the weight of its gaps.
@@ -55,7 +56,7 @@ class Strays(NamedTuple):
     @classmethod
     def merge(cls, parts: Sequence["Strays"], most: int) -> "Strays":
         joined = cls(*map(np.concatenate, zip(*parts, strict=True)))
-        order = np.argsort(-joined.squares, kind="stable")[:most]
+        order = largest_first(joined.squares, most)
         return cls._make(field[order] for field in joined)
 
 

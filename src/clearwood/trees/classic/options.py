@@ -9,7 +9,7 @@ import numpy as np
 
 from clearwood.core.arrays import Floats
 from clearwood.core.errors import SettingError, suggest
-from clearwood.core.settings import parse_pairs
+from clearwood.core.settings import is_amount, parse_pairs
 from clearwood.table.dataset import Dataset
 
 Columns = Literal["sqrt", "log2"] | int | float | None
@@ -67,6 +67,6 @@ def _checked(name: str, given: Any, what: str) -> Mapping[Any, float]:
     if not isinstance(given, Mapping):
         raise SettingError(f"{name} must be a dict of the form {{{what}: number}}.")
     for key, value in given.items():
-        if not isinstance(value, numbers.Real) or not 0 <= float(value) < math.inf:
+        if not is_amount(value):
             raise SettingError(f"In {name}, {key!r} must have a finite number, 0 or more.")
     return given

@@ -9,6 +9,7 @@ import numpy as np
 from clearwood.bayes.model import BayesModel
 from clearwood.bayes.nomogram import Nomogram
 from clearwood.clusters.model import ClusterModel
+from clearwood.core.picking import largest_first
 from clearwood.ensembles.stumps import BoostedStumpsModel
 from clearwood.model.base import Model
 from clearwood.model.wording import amount, counted, figure, percent
@@ -110,11 +111,7 @@ def _segments(model: AnyTree | RuleListModel) -> Grid:
     places = range(len(segments)) if isinstance(model, RuleListModel) else list(tree_of(model).paths)
     weights = np.array([segment.weight for segment in segments])
     # The order of rules matters, so a long list keeps its start. A large tree keeps its fullest leaves.
-    shown = (
-        range(len(segments))[:MOST_ROWS]
-        if is_list
-        else sorted(np.argsort(-weights, kind="stable")[:MOST_ROWS])
-    )
+    shown = range(len(segments))[:MOST_ROWS] if is_list else sorted(largest_first(weights, MOST_ROWS))
     rows = []
     for index in shown:
         _, reason, answer, weight, error = segments[index]
@@ -146,7 +143,7 @@ def _nomograms(model: BayesModel) -> list[Any]:
     if len(model.card.classes) == 2:
         nomogram = model.nomogram()
         return [Drawings(partial(draw_nomogram, nomogram)), points_table(nomogram)]
-    largest = sorted(np.argsort(-model.card.base, kind="stable")[:MOST_NOMOGRAMS])
+    largest = sorted(largest_first(model.card.base, MOST_NOMOGRAMS))
     nomograms = [model.nomogram(model.classes[model.card.classes[output]]) for output in largest]
     return [*(Drawings(partial(draw_nomogram, each)) for each in nomograms), Printed(model.describe())]
 

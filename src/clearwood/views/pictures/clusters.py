@@ -9,6 +9,7 @@ from clearwood.clusters.model import ClusterModel
 from clearwood.clusters.networks.model import NetworkModel
 from clearwood.clusters.text import profile_cell
 from clearwood.core.arrays import Codes
+from clearwood.core.picking import largest_first
 from clearwood.model.wording import amount, counted
 from clearwood.views.colours import BLUE, INK, PALETTE, RED, numbered_colour
 from clearwood.views.pictures.charts import WIDE, as_count, as_figures, key_below, shaded_table, titled
@@ -20,7 +21,7 @@ DARKEST_CONTRAST = 2.5
 
 
 def draw_profiles(model: ClusterModel) -> Figure:
-    columns = np.argsort(-model.importances(), kind="stable")[:MOST_COLUMNS].tolist()
+    columns = largest_first(model.importances(), MOST_COLUMNS).tolist()
     clusters, profiles = range(min(model.size, MOST_CLUSTERS)), model.profiles
     texts = [[amount(size) for size in (profiles.sizes.sum(), *profiles.sizes[clusters])]]
     texts += [

@@ -3,6 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from clearwood.core.picking import largest_first
 from clearwood.evaluation.comparison import Comparison
 from clearwood.evaluation.drift import Drift
 from clearwood.evaluation.result import Evaluation
@@ -32,7 +33,7 @@ def draw_comparison(comparison: Comparison) -> Figure:
 def draw_confusion(evaluation: Evaluation) -> Figure:
     assert evaluation.confusion is not None
     totals = evaluation.confusion.sum(axis=1)
-    shown = np.sort(np.argsort(-totals, kind="stable")[:MOST_CLASSES])
+    shown = np.sort(largest_first(totals, MOST_CLASSES))
     counts = evaluation.confusion[np.ix_(shown, shown)]
     labels = [level_text(evaluation.classes[code]) for code in shown]
     texts = [list(map(amount, row)) for row in counts] if len(shown) <= MOST_NUMBERED_CLASSES else None
