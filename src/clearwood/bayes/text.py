@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from clearwood.core.decimals import SECONDS_PER_DAY
 from clearwood.model.terms import Bell, Intervals, Levels, value_texts
 from clearwood.model.wording import figure, one_line, text_table
 from clearwood.model.working import Working
@@ -59,7 +60,7 @@ def _class_names(model: "BayesModel") -> list[str]:
 
 def _bell_rows(bell: Bell, column: Column) -> list[list[str]]:
     if column.kind == "date":
-        days = (figure(deviation / 86400) for deviation in bell.deviations)
+        days = (figure(deviation / SECONDS_PER_DAY) for deviation in bell.deviations)
         return [["mean", *map(column.text, np.floor(bell.means))], ["deviation in days", *days]]
     # Enough decimals to place each mean within its own narrow bell.
     decimals = (3 - np.floor(np.log10(bell.deviations))).astype(int).tolist()

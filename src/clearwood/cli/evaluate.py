@@ -15,7 +15,7 @@ from clearwood.evaluation.plan import Plan
 from clearwood.evaluation.result import Evaluation
 from clearwood.model.base import Model
 from clearwood.model.file import load
-from clearwood.table.schema import level_text
+from clearwood.table.schema import probability_name
 from clearwood.table.table import Table
 
 
@@ -89,6 +89,6 @@ def _write_predictions(evaluation: Evaluation | None, path: str) -> None:
     columns = {"row": found.row + 1, "fold": found.fold + 1, "actual": found.actual}
     columns["prediction"] = found.predicted
     if found.probabilities is not None:
-        names = (f"probability_{level_text(label)}" for label in evaluation.classes)
+        names = map(probability_name, evaluation.classes)
         columns |= dict(zip(names, found.probabilities.T, strict=True))
     write_rows([columns], path)

@@ -7,7 +7,7 @@ from typing import Any
 
 from clearwood.cli import large, scoring, showing
 from clearwood.cli import options as shared
-from clearwood.cli.output import print_json, print_notes
+from clearwood.cli.output import print_json, print_notes, print_task
 from clearwood.cli.show import model_summary
 from clearwood.core.errors import ClearwoodError
 from clearwood.core.files import require_writable
@@ -93,8 +93,7 @@ def _require_possible_split(problem: Problem, options: argparse.Namespace) -> No
 
 def _fit(problem: Problem, fitter: Fitter, options: argparse.Namespace) -> tuple[Model, list[str]]:
     """Print and save the model first, so that nobody waits for the score to read it."""
-    target = problem.data.target
-    print_notes([f"The task is {target.task} of {target.name}; --task overrides that."])
+    print_task(problem.data.target)
     fitted = fitter.fit(problem.rows)
     model: Model = fitted.model
     _show(options, model)

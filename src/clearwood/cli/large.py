@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from clearwood.cli import options as shared
-from clearwood.cli.output import print_decisions, print_notes
+from clearwood.cli.output import print_decisions, print_notes, print_task
 from clearwood.core.errors import ClearwoodError, DataError, SettingError
 from clearwood.core.memory import has_room
 from clearwood.core.names import learner_classes
@@ -76,7 +76,7 @@ def fit(options: argparse.Namespace, show: Callable[[Model], None]) -> tuple[Mod
         source = _source(options, options.target, options.sample_weight)
         rows = _announced(fitting.surveyed(client, source, likely, options.task))
         target = rows.digest.target
-        print_notes([f"The task is {target.task} of {target.name}; --task overrides that."])
+        print_task(target)
         learner = shared.build_learner(options, target.task)
         model = fitting.learn(learner, rows)
         show(model)

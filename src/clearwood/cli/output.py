@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from clearwood.model.wording import one_line
+from clearwood.table.schema import Target
 from clearwood.table.summary import decision_text
 from clearwood.table.table import Decision
 
@@ -22,6 +23,10 @@ def print_decisions(decisions: Iterable[Decision]) -> None:
     print_notes(notable[:SHOWN_DECISIONS])
     if len(notable) > SHOWN_DECISIONS:
         print_notes([f"`clearwood describe` lists {len(notable) - SHOWN_DECISIONS:,} more such decisions."])
+
+
+def print_task(target: Target) -> None:
+    print_notes([f"The task is {target.task} of {target.name}; --task overrides that."])
 
 
 def print_json(result: Any) -> None:

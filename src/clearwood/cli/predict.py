@@ -18,7 +18,7 @@ from clearwood.model.file import load
 from clearwood.model.wording import counted, listing
 from clearwood.table.frames import unseen_rows
 from clearwood.table.reading.options import ReadOptions
-from clearwood.table.schema import level_text
+from clearwood.table.schema import level_text, probability_name
 from clearwood.table.table import Table
 
 if TYPE_CHECKING:
@@ -91,7 +91,7 @@ def _answer_columns(model: Model, table: Table, options: argparse.Namespace) -> 
     if options.changes:
         columns |= smallest_changes(model, table)
     if options.probabilities:
-        names = (f"probability_{level_text(label)}" for label in model.classes)
+        names = map(probability_name, model.classes)
         columns |= dict(zip(names, model.scores(table).T, strict=True))
     return columns
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from clearwood.clusters.profiles import Profiles
 from clearwood.clusters.silhouette import CountCurve
+from clearwood.core.decimals import SECONDS_PER_DAY
 from clearwood.core.picking import largest_first
 from clearwood.core.threads import spans
 from clearwood.model.wording import amount, counted, figure, one_line, percent, text_table
@@ -21,7 +22,6 @@ SHOWN_TRAITS = 3
 # In standard deviations of the whole table.
 NOTABLE = 0.5
 BAR = 20
-DAY = 86_400
 
 
 def clusters_text(model: "ClusterModel") -> str:
@@ -38,7 +38,7 @@ def profile_cell(profiles: Profiles, row: int, index: int, column: Column) -> st
     if column.is_category:
         return f"{one_line(column.text(value))} {profiles.share[row, index]:.0%}"
     if column.kind == "date":
-        unit = DAY if spread > 10 * DAY else 1
+        unit = SECONDS_PER_DAY if spread > 10 * SECONDS_PER_DAY else 1
         return date_text(value // unit * unit)
     # A column whose values differ only in their later digits needs those digits.
     size_over_spread = abs(value) / spread if spread > 0 else 1

@@ -107,8 +107,10 @@ def _as_loaded(raw: Any, cells: Floats) -> Any:
     import pyarrow as pa
     import pyarrow.compute as pc
 
+    from clearwood.table.arrow import is_text
+
     raw = raw.cast(raw.type.value_type) if pa.types.is_dictionary(raw.type) else raw
-    if not (pa.types.is_string(raw.type) or pa.types.is_large_string(raw.type)):
+    if not is_text(raw.type):
         return raw
     return pc.if_else(pc.and_(pc.equal(raw, ""), pa.array(np.isnan(cells))), None, raw)
 

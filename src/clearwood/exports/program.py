@@ -9,7 +9,7 @@ from clearwood.core.version import VERSION
 from clearwood.model.base import Model
 from clearwood.model.expression import Cases, Expression, Lookup, Named, lower, named, needs, steps_in_order
 from clearwood.model.wording import one_line
-from clearwood.table.schema import level_text
+from clearwood.table.schema import probability_name
 
 # PostgreSQL cuts names at 63 bytes, and a number may have to be added.
 MAX_NAME_BYTES = 56
@@ -68,7 +68,7 @@ class Program:
 
 def probability_names(model: Model) -> list[str]:
     unique = UniqueNames()
-    return [unique.claim(f"probability_{level_text(label)}") for label in model.classes]
+    return [unique.claim(probability_name(label)) for label in model.classes]
 
 
 def identifier(text: str) -> str:

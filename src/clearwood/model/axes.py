@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from clearwood.core.arrays import Floats
+from clearwood.core.decimals import SECONDS_PER_DAY
 from clearwood.model.condition import Condition
 from clearwood.model.wording import one_line
 from clearwood.table.schema import Column
@@ -13,7 +14,7 @@ from clearwood.table.schema import Column
 MAX_DISTANCE = 1e3
 COLUMN_COST = 1e6
 ERASING_COST = 1e9
-SECONDS_PER_YEAR = 365 * 86400.0
+SECONDS_PER_YEAR = 365 * SECONDS_PER_DAY
 
 
 class Axis:

@@ -12,10 +12,11 @@ from clearwood.core.arrays import Array, Floats
 from clearwood.core.errors import ClearwoodError, ClearwoodWarning, ModelFileError
 from clearwood.core.files import PathLike
 from clearwood.core.names import PREDICT_PARTITIONS, resolve
+from clearwood.core.picking import largest_first
 from clearwood.model.changes import Regions, smallest_changes
 from clearwood.model.display import Displayed
 from clearwood.model.explanation import Coded, Explanation
-from clearwood.model.wording import counted, listing, one_line
+from clearwood.model.wording import counted, figure, listing, one_line
 from clearwood.model.working import Working
 from clearwood.table.frames import conform, is_partitioned
 from clearwood.table.schema import Schema, Signature, Target
@@ -112,6 +113,18 @@ class Model(Displayed, ABC):
     def labelled(self, answers: Array) -> Array:
         """Answers in the target's own type."""
         return self.target.labels.take(answers) if self.classes else answers
+
+    def answer_text(self, answer: float) -> str:
+        """One answer, a class's code or a number, in words."""
+        return one_line(self.target.column.text(answer)) if self.classes else figure(answer, 6)
+
+    def leading_columns(self, most: int) -> dict[str, float]:
+        """The importance of the columns that matter most, falling. It is empty if the model cannot say."""
+        shares = self.importances()
+        if shares is None:
+            return {}
+        leading = largest_first(shares, most).tolist()
+        return {self.schema.names[index]: float(shares[index]) for index in leading if shares[index] > 0}
 
     def predict(self, X: Any) -> Array:
         """The answer for each row. Columns are matched by name, and only those in use are needed."""

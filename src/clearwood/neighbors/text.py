@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from clearwood.core.arrays import Floats
+from clearwood.core.decimals import SECONDS_PER_DAY
 from clearwood.model.wording import counted, figure, one_line, percent, text_table
 from clearwood.neighbors.voting import Found
 from clearwood.table.schema import Target, level_text
@@ -54,7 +55,7 @@ def _units(model: "NeighborsModel") -> str:
         if index not in scales:
             rows.append([column.name, "any other value"])
         elif column.kind == "date":
-            rows.append([column.name, f"{figure(scales[index] / 86400)} days"])
+            rows.append([column.name, f"{figure(scales[index] / SECONDS_PER_DAY)} days"])
         else:
             rows.append([column.name, figure(scales[index]) + " levels" * column.is_category])
     rest = len(model.used) - len(rows)

@@ -203,6 +203,11 @@ def level_text(level: object) -> str:
     return str(level)
 
 
+def probability_name(label: object) -> str:
+    """The name of a class's column in predictions, on the command line and in exports alike."""
+    return f"probability_{level_text(label)}"
+
+
 def numbers_among(texts: Iterable[str]) -> tuple[float, ...]:
     return tuple(float(text) for text in texts if re.fullmatch(r"[-+]?\d+(\.\d*)?", text))
 

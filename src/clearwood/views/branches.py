@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clearwood.model.wording import counted, figure, one_line
+from clearwood.model.wording import counted, one_line
 from clearwood.rules.model import RuleListModel
 from clearwood.trees.linear_leaves.model import LinearLeavesModel
 from clearwood.trees.model import TreeModel
@@ -104,10 +104,6 @@ def open_tests(tree: TreeModel, most_tips: int, most_depth: int | None = None) -
             for child in children:
                 heapq.heappush(waiting, (-tree.weights[child], child, depth + 1))
     return opened
-
-
-def answer_words(model: AnyTree | RuleListModel, answer: float) -> str:
-    return one_line(model.target.column.text(answer)) if model.classes else figure(answer, 6)
 
 
 def _fullest(tree: TreeModel, node: int, most: int) -> list[int]:

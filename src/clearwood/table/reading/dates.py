@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clearwood.core.arrays import Array, Flags, Floats
+from clearwood.core.decimals import SECONDS_PER_DAY
 from clearwood.core.errors import DataError
 from clearwood.table.arrow import seconds_of
 from clearwood.table.buffers import from_numpy, to_numpy, whole
@@ -185,7 +186,7 @@ def _midnight(groups: dict[str, Any]) -> Floats:
     real = (
         (n_digits > 1) & (year >= 1) & (month >= 1) & (month <= 12) & (day >= 1) & (first + day <= following)
     )
-    return np.where(real, (first + day - 1) * 86400.0, np.nan)
+    return np.where(real, (first + day - 1) * SECONDS_PER_DAY, np.nan)
 
 
 def _clock(groups: dict[str, Any]) -> tuple[Floats, Floats]:

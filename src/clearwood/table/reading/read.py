@@ -39,7 +39,7 @@ def read(data: Any, *, strict: bool = True, **options: Any) -> Table:
     names = Schema(_untyped(raw))
     ignored = tuple(dict.fromkeys([*raw.ignored, *(names[name].name for name in chosen.ignore)]))
     kinds = raw.kinds | {names[name].name: kind for name, kind in (chosen.kinds or {}).items()}
-    source = _source(raw, chosen)
+    source = FileSource.of(raw, chosen)
     matrix = np.empty((len(raw), len(raw.names)), order="F")
 
     def fill(place: int) -> tuple[Column, tuple[Decision, ...]]:
@@ -76,7 +76,7 @@ def read_batches(data: Any, target: str | None = None, **options: Any) -> Iterat
     for raw in _raw_parts(data, chosen, in_batches=True):
         if target is not None and name_key(target) in map(name_key, raw.names):
             raw = without_spare_rows(raw, chosen, rows_before)
-        source = replace(_source(raw, chosen), rows_before=rows_before, settled=settled)
+        source = replace(FileSource.of(raw, chosen), rows_before=rows_before, settled=settled)
         gaps, slots = frozen(np.full((len(raw), 1), np.nan)), np.zeros(len(raw.names), np.int64)
         yield Table(
             Schema(_untyped(raw)), gaps, slots, raw.named, source, raw.target, decisions=raw.decisions
@@ -86,10 +86,6 @@ def read_batches(data: Any, target: str | None = None, **options: Any) -> Iterat
 
 def _untyped(raw: Raw) -> tuple[Column, ...]:
     return tuple(Column(name, "identifier") for name in raw.names)
-
-
-def _source(raw: Raw, options: ReadOptions) -> FileSource:
-    return FileSource(dict(zip(raw.names, raw.arrays, strict=True)), options, raw.typed, raw.separator)
 
 
 def _raw_parts(data: Any, options: ReadOptions, in_batches: bool) -> Iterator[Raw]:

@@ -81,6 +81,10 @@ class FileSource:
     settled: dict[tuple[str, str], str] = field(default_factory=dict)
     noticed: list[Decision] = field(default_factory=list)
 
+    @classmethod
+    def of(cls, raw: Raw, options: ReadOptions) -> "FileSource":
+        return cls(dict(zip(raw.names, raw.arrays, strict=True)), options, raw.typed, raw.separator)
+
     @cached_property
     def _habits(self) -> Habits:
         return Habits(list(self.arrays.values()), self.options, self.separator, self.settled)

@@ -69,7 +69,7 @@ def _ends_in_totals(raw: Raw, options: ReadOptions) -> bool:
     labels = (array[-1].as_py() for array in raw.arrays[:20] if is_text(array.type))
     if len(raw) < 3 or not any(_TOTAL.fullmatch((label or "").strip()) for label in labels):
         return False
-    source = FileSource(dict(zip(raw.names, raw.arrays, strict=True)), options, raw.typed, raw.separator)
+    source = FileSource.of(raw, options)
     for name in raw.names:
         try:
             cells = source.infer(name, "numeric").cells

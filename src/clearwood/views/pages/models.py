@@ -16,14 +16,13 @@ from clearwood.model.wording import amount, counted, figure, percent
 from clearwood.rules.model import RuleListModel
 from clearwood.rules.text import UNKNOWNS
 from clearwood.trees.linear_leaves.model import LinearLeavesModel
-from clearwood.views.branches import AnyTree, TreeView, answer_words, bars_of, open_tests, tree_of, view_of
+from clearwood.views.branches import AnyTree, TreeView, bars_of, open_tests, tree_of, view_of
 from clearwood.views.colours import numbered_colour, tint
 from clearwood.views.pages.blocks import MOST_ROWS, Cell, Drawings, Grid, Printed, Prose
 from clearwood.views.pages.row_form import row_form
 from clearwood.views.pictures.nomogram import draw_nomogram
 from clearwood.views.pictures.plot import pictures_of
 from clearwood.views.pictures.tree import draw_view
-from clearwood.views.subjects import leading_columns
 
 # A tree within the first limits is drawn whole. Of a larger one, the picture has the top.
 WHOLE_TREE, TOP_OF_TREE = (32, 8), (20, 5)
@@ -70,7 +69,7 @@ def brief_blocks(model: Model) -> list[Any]:
 
 
 def importance_blocks(model: Model) -> list[Any]:
-    shares = leading_columns(model, MOST_IMPORTANCES)
+    shares = model.leading_columns(MOST_IMPORTANCES)
     top = max(shares.values(), default=1)
     rows = [(name, percent(share), Cell.share(share / top)) for name, share in shares.items()]
     remark = "Measured on the training rows. It shows what the model relies on, not what causes the outcome."
@@ -115,9 +114,7 @@ def _segments(model: AnyTree | RuleListModel) -> Grid:
     rows = []
     for index in shown:
         _, reason, answer, weight, error = segments[index]
-        words = (
-            f"formula {index + 1}" if isinstance(model, LinearLeavesModel) else answer_words(model, answer)
-        )
+        words = f"formula {index + 1}" if isinstance(model, LinearLeavesModel) else model.answer_text(answer)
         record = "" if not weight else percent(1 - error / weight) if model.classes else figure(error)
         outcome = Cell(words, background=bars.background(answer), strong=True)
         rows.append(

@@ -29,7 +29,7 @@ from clearwood.views.pictures.nomogram import draw_nomogram
 from clearwood.views.pictures.picture import Picture
 from clearwood.views.pictures.rules import draw_rules
 from clearwood.views.pictures.tree import draw_tree
-from clearwood.views.subjects import leading_columns, subject_of
+from clearwood.views.subjects import subject_of
 
 
 def _always(_: Any) -> bool:
@@ -52,7 +52,7 @@ PICTURES: list[tuple[str, Any, Callable[[Any], object], Callable[..., Figure]]] 
     ("map", ClusterModel, lambda model: getattr(model, "grid", None), clusters.draw_map),
     ("elbow", ClusterModel, lambda model: model.curve and len(model.curve.counts) > 1, clusters.draw_counts),
     ("profiles", ClusterModel, _always, clusters.draw_profiles),
-    ("importance", Model, lambda model: leading_columns(model, 1), training.draw_importance),
+    ("importance", Model, lambda model: model.leading_columns(1), training.draw_importance),
     ("loss", Model, lambda model: len(getattr(model, "loss_curve", ())), training.draw_loss),
     ("curve", Curve, _always, curves.draw_curve),
     ("confusion", Evaluation, lambda result: result.confusion is not None, scores.draw_confusion),

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from clearwood.model.wording import counted, one_line
 from clearwood.rules.model import RuleListModel
 from clearwood.rules.text import UNKNOWNS
-from clearwood.views.branches import answer_words, bars_of
+from clearwood.views.branches import bars_of
 from clearwood.views.colours import FAINT, MUTED
 from clearwood.views.pictures.lettering import clipped, width_of, wrapped
 from clearwood.views.pictures.sketch import LINE, MARGIN, SMALL, TEXT, Sketch
@@ -17,7 +17,7 @@ NUMBER_ROOM, TEXT_ROOM, BAR_ROOM, ROWS_ROOM = 24, 380, 80, 76
 def draw_rules(model: RuleListModel, max_leaves: int | None = None) -> Figure:
     bars, sketch = bars_of(model), Sketch()
     answers = model.rule_answers[: max_leaves or MOST_RULES]
-    words = [clipped(answer_words(model, answer)) for answer in answers]
+    words = [clipped(model.answer_text(answer)) for answer in answers]
     reasons = [
         wrapped(reason, TEXT_ROOM, TEXT, most_lines=12) for reason in model.rule_reasons[: len(answers)]
     ]

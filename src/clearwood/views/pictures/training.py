@@ -14,7 +14,6 @@ from clearwood.neural.model import NetworkModel
 from clearwood.views.colours import BLUE, ORANGE
 from clearwood.views.pictures.charts import as_count, as_percent, chart, key_below, row_chart
 from clearwood.views.pictures.lettering import clipped
-from clearwood.views.subjects import leading_columns
 
 MOST_COLUMNS = 25
 
@@ -48,7 +47,7 @@ def draw_rounds(model: BoostedModel) -> Figure:
 
 
 def draw_importance(model: Model) -> Figure:
-    shares = leading_columns(model, MOST_COLUMNS)
+    shares = model.leading_columns(MOST_COLUMNS)
     figure, axes = row_chart("Column importance", list(shares), "share of the whole")
     bars = axes.barh(range(len(shares)), list(shares.values()), 0.65, color=BLUE)
     axes.bar_label(bars, list(map(percent, shares.values())), padding=3, size=8)
