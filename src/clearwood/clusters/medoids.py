@@ -13,7 +13,7 @@ from clearwood.core.errors import SettingError
 from clearwood.core.kernel import inner, kernel
 from clearwood.core.settings import setting
 from clearwood.core.threads import parallel_map, spans
-from clearwood.model.base import require_array
+from clearwood.model.base import require, require_array
 from clearwood.model.wording import counted, figure, listing
 from clearwood.model.working import Working
 from clearwood.neighbors.distances import Metric, Space
@@ -71,6 +71,7 @@ class MedoidsModel(ClusterModel):
         super().check()
         require_array("medoids", self.medoids, np.float64, self.size, None)
         self.space.check(self.schema, self.medoids)
+        require(self.space.gauge.norm.p in (1, 2), "the distance does not suit clusters")
         require_array("medoid_rows", self.medoid_rows, np.int64, self.size)
 
 
