@@ -32,11 +32,9 @@ SUPERVISED = [name for name, learner in LEARNERS.items() if learner.task]
 CLASSIFIERS = [name for name in SUPERVISED if LEARNERS[name].task == "classification"]
 
 
-def each(chosen, but=()):
+def each(chosen):
     """Run a test once for each of the named learners."""
-    return pytest.mark.parametrize(
-        "learner", [pytest.param(LEARNERS[name], id=name) for name in chosen if name not in but]
-    )
+    return pytest.mark.parametrize("learner", [pytest.param(LEARNERS[name], id=name) for name in chosen])
 
 
 def fit(learner, X, y=None, weights=None):

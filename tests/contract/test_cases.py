@@ -26,6 +26,8 @@ LEARNERS_AND_SEEDS = pytest.mark.parametrize(
     [pytest.param(LEARNERS[name], id=name) for name in CLASSIFIERS]
     + [pytest.param(replace(LEARNERS["tree"], random_state=seed), id=f"tree-seed-{seed}") for seed in SEEDS],
 )
+# By definition, these skip a gap or fill it in.
+BLIND_TO_GAPS = [LEARNERS[name] for name in ("c45", "c45-rules", "id3", "bayes")]
 X_TO_40 = np.arange(1, 41)
 
 
@@ -84,14 +86,16 @@ def test_a_threshold_is_found_and_printed_at_any_scale(learner, x):
         assert not re.search("00000[1-9]$|99999", printed_cut(model, "x"))
 
 
-# These share a row with a gap among the branches, or skip the column, so a gap tells them nothing.
-@each(CLASSIFIERS, but=["c45", "c45-rules", "id3", "bayes"])
+@LEARNERS_AND_SEEDS
 def test_being_missing_is_said_in_words(learner):
     rows, y = {"income": [*range(1, 21), *[None] * 20]}, ["no"] * 20 + ["yes"] * 20
     model = fit(learner, rows, y)
-    assert_learned(model, rows, y)
     texts = [str(model), clearwood.export(model) if model.kind in LOWERINGS else ""]
     assert not re.search(r"\b(inf|nan)\b", " ".join(texts))
+    if learner in BLIND_TO_GAPS:
+        assert set(everywhere(model, rows)) <= set(y)
+        return
+    assert_learned(model, rows, y)
     if has_conditions(model):
         assert has_size(model, 2)
         assert re.search("income is (not )?missing", str(model))
