@@ -174,6 +174,11 @@ def test_a_fold_is_fitted_as_if_its_rows_were_the_table(learner):
     np.testing.assert_allclose(found, scores(fitted(learner), tested), atol=1e-6)
 
 
+@pytest.mark.parametrize("stop", ["chi_squared", "description_length"])
+def test_a_rule_for_stopping_counts_only_the_folds_own_values(stop):
+    test_a_fold_is_fitted_as_if_its_rows_were_the_table(replace(LEARNERS["tree"], stop=stop))
+
+
 @each(SUPERVISED)
 def test_a_fold_learns_nothing_from_a_column_or_a_target_that_only_its_test_rows_have(learner):
     y = target_for(learner, NEW)

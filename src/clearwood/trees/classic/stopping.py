@@ -99,6 +99,10 @@ def _number_bits(nodes: Nodes, weights: Floats) -> Floats:
 def _choice_bits(nodes: Nodes, data: Dataset, weights: Floats, form: str) -> Floats:
     """About how many bits it takes to name each test's cut, level or subset, given its column."""
     ranks = data.shared(rank_columns)
-    n_values = np.minimum(ranks.n_codes[nodes.column], weights).clip(2)
+    n_codes = ranks.n_codes.copy()
+    if data.rows is not None:  # values outside a fold offer it no choice
+        for column in np.unique(nodes.column[~nodes.is_leaf]):
+            n_codes[column] = np.count_nonzero(np.bincount(ranks.codes[data.rows, column] + 1)[1:])
+    n_values = np.minimum(n_codes[nodes.column], weights).clip(2)
     of_levels = {"multiway": 0 * n_values, "one_vs_rest": np.log2(n_values), "subset": n_values - 1}[form]
     return np.where(nodes.n_routes > 0, of_levels * (n_values > 2), np.log2(n_values - 1))
