@@ -17,7 +17,11 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         super().fit(X, y, sample_weight)
         self.inertia_, self.n_iter_ = self.model_.inertia, self.model_.n_iter
-        if sample_weight is not None and not np.isscalar(sample_weight) and getattr(sample_weight, "ndim", 1):
+        if (
+            sample_weight is not None
+            and not np.isscalar(sample_weight)
+            and getattr(sample_weight, "ndim", True)
+        ):
             # The model rescales fractional weights; scikit-learn's inertia takes them as given.
             total = (
                 sample_weight.sum().compute() if is_dask_frame(X) else np.asarray(sample_weight, float).sum()

@@ -18,7 +18,7 @@ COLUMN_SHARE, MOST_COLUMNS = 0.3, 80
 # Where the first few trees explain less than this, the table is noisy and smoother trees teach better.
 NOISY_BELOW = 0.25
 # The forest must beat guessing by this many standard errors on rows that it has not seen.
-LEAST_EVIDENCE = 2.3
+LEAST_EVIDENCE = 2.8
 # Smaller tables grow their trees faster than threads can be handed the work.
 CELLS_WORTH_THREADS = 5000
 
@@ -53,6 +53,10 @@ def consult_forest(
         max_features=min(max(round(n_columns * COLUMN_SHARE), round(n_columns**0.5)), MOST_COLUMNS),
     )
     in_bag = random.binomial(units, IN_BAG, (N_TREES, len(data)))
+    # Rows that agree but for the target come and go together, or each would argue against the other.
+    firsts = distinct.patterns.searchsorted(distinct.patterns)
+    together = (units == 1) & (units[firsts] == 1)
+    in_bag[:, together] = in_bag[:, firsts[together]]
     in_bag[~in_bag.any(axis=1)] = units
 
     def votes_of(trees: range, member: Growth) -> list[Floats]:
