@@ -11,6 +11,7 @@ from clearwood.clusters.model import ClusterModel
 from clearwood.core.arrays import Array, Codes, Floats, Indices
 from clearwood.core.errors import DataError, SettingError
 from clearwood.core.settings import setting
+from clearwood.core.softmax import softmax
 from clearwood.core.threads import library_threads, spans, thread_limit
 from clearwood.model.base import require, require_array
 from clearwood.model.explanation import Coded
@@ -73,9 +74,7 @@ class MixtureModel(ClusterModel):
         return self.components.of_table(self.encoding, table).argmax(axis=1).astype(np.int32)
 
     def memberships(self, table: Table) -> Floats:
-        logs = self.components.of_table(self.encoding, table)
-        odds = np.exp(logs - logs.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True)
+        return softmax(self.components.of_table(self.encoding, table))
 
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each cluster for each row."""

@@ -5,7 +5,7 @@ import numpy as np
 from clearwood.core.arrays import Array, Indices
 
 
-def largest_first(values: Array, most: int) -> Indices:
+def largest_first(values: Array, most: int | None) -> Indices:
     """The positions of the largest values, falling. Of equal values the earlier comes first."""
     return np.argsort(-values, kind="stable")[:most]
 

@@ -24,6 +24,12 @@ def probabilities_of(totals: Floats) -> Floats:
     return shares
 
 
+def softmax(logs: Floats) -> Floats:
+    """Shares from logarithms with a column for every outcome, even an only one. It needs no compiling."""
+    odds = np.exp(logs - logs.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
 def log_loss_and_slopes(totals: Array, y: Codes, weights: Array) -> float:
     """Return the weighted sum of log losses, and overwrite the totals with its derivatives."""
     if totals.shape[1] == 1:

@@ -15,7 +15,7 @@ from clearwood.core.threads import spans
 from clearwood.distributed.cluster import task
 from clearwood.table.arrow import to_array
 from clearwood.table.buffers import from_numpy, whole
-from clearwood.table.frames import is_dask_frame, plain_column
+from clearwood.table.libraries import is_dask_frame, plain_column
 from clearwood.table.reading.parquet import RowGroup, row_groups
 from clearwood.table.reading.source import Raw
 

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from clearwood.model.base import Model
-from clearwood.table.frames import is_dask_frame, match_columns
+from clearwood.table.frames import match_columns
+from clearwood.table.libraries import is_dask_frame
 from clearwood.table.reading.read import read_batches
 
 

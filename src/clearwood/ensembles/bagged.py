@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-import numpy as np
-
 from clearwood.core.arrays import Floats
 from clearwood.ensembles.model import Ensemble
 from clearwood.model.base import UNSAVED, require
@@ -35,10 +33,8 @@ class BaggedModel(Ensemble):
         if self.oob_score is not None and self.oob_baseline is not None:
             name, shown = ("accuracy", percent) if self.classes else ("R²", "{:.3f}".format)
             lines.append(f"Out-of-bag {name}: {shown(self.oob_score)} (baseline {shown(self.oob_baseline)})")
-        shares = self.importances()
-        if shares is not None and shares.any():
-            leading = np.argsort(-shares, kind="stable")[: min(SHOWN_COLUMNS, np.count_nonzero(shares))]
-            rows = [(self.schema.names[column], percent(shares[column])) for column in leading]
+        if shares := self.leading_columns(SHOWN_COLUMNS):
+            rows = [(name, percent(share)) for name, share in shares.items()]
             lines += ["", text_table(["column", "importance"], rows)]
         return "\n".join(lines)
 

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from clearwood.core.arrays import Array, Flags, Floats
+from clearwood.core.softmax import softmax
 from clearwood.ensembles.model import Ensemble, add_vote
 from clearwood.model.base import require, require_array
 from clearwood.model.wording import counted, one_line, percent, text_table
@@ -62,6 +63,4 @@ class BoostedModel(Ensemble):
         require(self.trained.any(), "no class was trained")
 
     def _probabilities(self, totals: Floats) -> Floats:
-        totals = np.where(self.trained, totals, -np.inf)
-        odds = np.exp(totals - totals.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True)
+        return softmax(np.where(self.trained, totals, -np.inf))

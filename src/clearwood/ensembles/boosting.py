@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from clearwood.core.folds import deal_folds
+from clearwood.core.picking import sampled_rows
 from clearwood.core.progress import progress
 from clearwood.core.settings import setting
 from clearwood.core.threads import parallel_map
@@ -87,9 +88,7 @@ class AdaBoost(Classification):
 
     def _held_out(self, data: Dataset, plans: list[Plan]) -> list[float]:
         if len(data) > MOST_TRIAL_ROWS:
-            data = data.subset(
-                np.sort(self.random().choice(len(data), MOST_TRIAL_ROWS, replace=False))
-            ).detached()
+            data = data.subset(sampled_rows(len(data), MOST_TRIAL_ROWS, self.random())).detached()
         folds = deal_folds(len(data), TRIAL_FOLDS, self.random(), data.y)
         n_folds = TRIAL_FOLDS if len(data) < ROWS_FOR_ONE_FOLD else 1
 

@@ -11,7 +11,7 @@ from clearwood.core.errors import SettingError
 from clearwood.core.settings import parse_list, setting
 from clearwood.core.threads import parallel_map
 from clearwood.ensembles.voted import VotingModel
-from clearwood.model.learner import Classification
+from clearwood.model.learner import Classification, name_of
 from clearwood.model.members import for_members, member_learner
 from clearwood.model.working import Working
 from clearwood.table.dataset import Dataset
@@ -19,7 +19,7 @@ from clearwood.table.dataset import Dataset
 DEFAULT_MEMBERS = ("tree", "bayes", "linear")
 
 
-def parse_numbers(text: str) -> list[float]:
+def _parse_weights(text: str) -> list[float]:
     return [float(item) for item in parse_list(text)]
 
 
@@ -35,7 +35,7 @@ class Voting(Classification):
     )
     voting: Literal["hard", "soft"] = setting("hard", "hard counts answers; soft averages probabilities.")
     weights: Sequence[float] | None = setting(
-        None, "Each member's weight; equal by default.", parse=parse_numbers
+        None, "Each member's weight; equal by default.", parse=_parse_weights
     )
 
     def learn(self, data: Dataset, working: Working | None) -> VotingModel:
@@ -79,7 +79,7 @@ def named_members(estimators: Any) -> dict[str, Any]:
         if isinstance(given, list | tuple) and len(given) == 2:
             name, given = str(given[0]), given[1]
         else:
-            name = given if isinstance(given, str) else type(given).__name__
+            name = name_of(given)
             name += f" {len(named) + 1}" * (name in named)
         if name in named:
             raise SettingError(f"Two members are named {name!r}. Give each its own name.")

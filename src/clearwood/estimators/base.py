@@ -20,7 +20,7 @@ from clearwood.model.base import Model
 from clearwood.model.explanation import Explanation
 from clearwood.model.learner import Learner
 from clearwood.table.dataset import Dataset
-from clearwood.table.frames import is_partitioned
+from clearwood.table.libraries import is_partitioned
 
 P = ParamSpec("P")
 

@@ -7,7 +7,7 @@ from sklearn.base import ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
 
 from clearwood.estimators.base import Estimator
-from clearwood.table.frames import is_dask_frame, is_partitioned
+from clearwood.table.libraries import is_dask_frame, is_partitioned
 
 
 class Clusterer(ClusterMixin, Estimator):

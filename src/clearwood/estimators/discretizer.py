@@ -10,7 +10,8 @@ from clearwood.core.errors import DataError
 from clearwood.core.threads import thread_limit
 from clearwood.estimators.base import Estimator, settings_from
 from clearwood.model.intervals import Discretization
-from clearwood.table.frames import column_names, conform, match_columns
+from clearwood.table.frames import conform, match_columns
+from clearwood.table.libraries import column_names
 from clearwood.table.schema import Column
 from clearwood.table.table import Table
 

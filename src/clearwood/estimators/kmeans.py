@@ -8,7 +8,7 @@ from clearwood.core.arrays import Array, Floats
 from clearwood.core.threads import thread_limit
 from clearwood.estimators.base import settings_from
 from clearwood.estimators.clusterer import Clusterer
-from clearwood.table.frames import is_dask_frame
+from clearwood.table.libraries import is_dask_frame
 
 
 class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):

@@ -18,7 +18,8 @@ from clearwood.model.display import Displayed
 from clearwood.model.explanation import Coded, Explanation
 from clearwood.model.wording import counted, figure, listing, one_line
 from clearwood.model.working import Working
-from clearwood.table.frames import conform, is_partitioned
+from clearwood.table.frames import conform
+from clearwood.table.libraries import is_partitioned
 from clearwood.table.schema import Schema, Signature, Target
 from clearwood.table.table import Table
 

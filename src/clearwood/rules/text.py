@@ -46,7 +46,7 @@ def condition_text(condition: Condition, schema: Schema) -> str:
 def outcome_text(model: "RuleListModel", index: int) -> str:
     """A rule's answer, and how it did on the training rows that it decides."""
     answer, cover = model.rule_answers[index], model.cover[index]
-    words = one_line(model.target.column.text(answer)) if model.classes else figure(answer, 6)
+    words = model.answer_text(answer)
     if not cover:
         return f"{words}  [covers no training row]"
     if model.classes:

@@ -6,7 +6,7 @@ import numpy as np
 
 from clearwood.core.arrays import Floats
 from clearwood.core.errors import DataError
-from clearwood.table.frames import plain_column
+from clearwood.table.libraries import plain_column
 from clearwood.table.schema import Column, Level, Target, Task, level_text
 
 MAX_CLASSES = 10_000

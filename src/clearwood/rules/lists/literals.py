@@ -7,6 +7,7 @@ import numpy as np
 
 from clearwood.core.arrays import Array, Floats, Indices
 from clearwood.core.bitsets import Bits, pack
+from clearwood.core.picking import largest_first
 from clearwood.model.condition import Condition
 from clearwood.table.dataset import Dataset
 from clearwood.table.discretize import cuts_between
@@ -73,7 +74,7 @@ def literals_of(data: Dataset, index: int, most: int | None = None) -> list[Cond
     values, places = np.unique(cells[known], return_inverse=True)
     literals = []
     if column.kind == "nominal" and len(values) > 1:
-        commonest = np.argsort(-np.bincount(places, data.weights[known]), kind="stable")[:most]
+        commonest = largest_first(np.bincount(places, data.weights[known]), most)
         literals = [Condition(index, values=(int(code),)) for code in values[np.sort(commonest)]]
         if len(values) > 2:
             literals += [replace(literal, negated=True, unseen=True) for literal in literals]

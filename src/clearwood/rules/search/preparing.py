@@ -6,6 +6,7 @@ import numpy as np
 
 from clearwood.core.arrays import Floats
 from clearwood.core.bitsets import Bits, unpack
+from clearwood.core.picking import largest_first
 from clearwood.core.threads import parallel_map
 from clearwood.rules.matching import Rule
 from clearwood.rules.sampling import class_sample
@@ -77,7 +78,7 @@ def _scout(data: Dataset, random: np.random.Generator) -> dict[int, Floats]:
     worth = np.bincount(columns + 1, gains, n_columns + 1)[1:]
     order = np.argsort(-gains, kind="stable")
     columns, cuts = columns[order], cuts[order]
-    kept = np.sort(np.argsort(-worth, kind="stable")[:MOST_COLUMNS])
+    kept = np.sort(largest_first(worth, MOST_COLUMNS))
     return {column: cuts[(columns == column) & ~np.isnan(cuts)] for column in kept.tolist()}
 
 
