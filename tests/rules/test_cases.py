@@ -111,7 +111,7 @@ def test_the_thread_count_changes_nothing(learner, mixed):
 
 
 @rule_learners
-@pytest.mark.parametrize(("n_rows", "n_classes"), [(200, 2), (1000, 6), (8000, 2)])
+@pytest.mark.parametrize(("n_rows", "n_classes"), [(100, 6), (200, 2), (500, 6), (1000, 6), (8000, 2)])
 def test_noise_gives_only_a_default(learner, n_rows, n_classes):
     random = np.random.default_rng(n_rows)
     X = pd.DataFrame(random.normal(size=(n_rows, 8))).assign(

@@ -101,10 +101,12 @@ class Search:
         totals = class_totals([*self._rules(), ()], self.problem.rows)
         left = class_nats(totals).sum()
         told, stated = class_nats(totals.sum(axis=0)) - left, math.log(2 * len(self.problem.grid.from_bin))
-        return bool(
-            told > REDUNDANCY * stated * self.totals.cost
-            or (left == 0 and self.totals.cost <= SPARE_CONDITIONS)
-        )
+        stated *= self.totals.cost
+        if self.problem.n_invented:
+            stated *= REDUNDANCY
+        else:  # no forest vouches for the table, so each rule also pays for its class shares
+            stated += self.totals.n_rules * (np.count_nonzero(totals.sum(axis=0)) - 1)
+        return bool(told > stated or (left == 0 and self.totals.cost <= SPARE_CONDITIONS))
 
     def _stage(self, name: str, price: float, n_trials: int, heat: float, *, disturbs: bool) -> None:
         self.terms.price, self.terms.temperature = price, heat * price
