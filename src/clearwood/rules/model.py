@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from clearwood.core.arrays import Array, Codes, Floats
-from clearwood.model.base import Model, require, require_array
+from clearwood.model.base import Model, require
 from clearwood.model.changes import Regions
 from clearwood.model.condition import Condition
 from clearwood.model.explanation import Coded
@@ -17,7 +17,7 @@ from clearwood.rules.matching import Matcher, Rule, first_matches, matcher_of
 from clearwood.rules.text import rule_text, rules_text
 from clearwood.table.dataset import Dataset
 from clearwood.table.table import Table
-from clearwood.trees.nodes import SQUARED_ERROR, WEIGHT
+from clearwood.trees.outcomes import Outcomes
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -54,20 +54,21 @@ class RuleListModel(Model):
         return tuple(sorted({condition.column for rule in self.rules for condition in rule}))
 
     @cached_property
+    def outcomes(self) -> Outcomes:
+        return Outcomes(self.target, self.totals, self.values)
+
+    @property
     def cover(self) -> Floats:
         """For each rule, the training rows that reach it and match it."""
-        return self.totals.sum(axis=1) if self.classes else self.totals[:, WEIGHT].copy()
+        return self.outcomes.weights
 
-    @cached_property
+    @property
     def rule_answers(self) -> Array:
-        return self.target.decide(self.values) if self.classes else self.values[:, 0].copy()
+        return self.outcomes.answers
 
-    @cached_property
+    @property
     def errors(self) -> Floats:
-        """For each rule, the rows of its cover that it gets wrong, or their root mean squared error."""
-        if self.classes:
-            return np.maximum(self.cover - self.totals[np.arange(self.size), self.rule_answers], 0)
-        return np.sqrt(self.totals[:, SQUARED_ERROR] / np.where(self.cover > 0, self.cover, 1))
+        return self.outcomes.errors
 
     @cached_property
     def accuracy(self) -> Floats:
@@ -146,15 +147,8 @@ class RuleListModel(Model):
             all(condition.is_valid(self.schema) for rule in self.rules for condition in rule),
             "a condition does not fit the columns",
         )
-        require_array("totals", self.totals, np.float64, self.size, len(self.classes) or 3)
-        require_array("values", self.values, np.float64, self.size, len(self.classes) or 1)
-        counts = self.totals if self.classes else self.totals[:, [WEIGHT, SQUARED_ERROR]]
-        require((counts >= 0).all() and self.cover.any(), "a row count is impossible")
-        if self.classes:
-            require(
-                (self.values >= 0).all() and np.allclose(self.values.sum(axis=1), 1),
-                "probabilities do not sum to 1",
-            )
+        self.outcomes.check(self.size)
+        require(self.cover.any(), "the rules cover no rows")
 
 
 def class_totals(rules: Sequence[Rule], data: Dataset) -> Array:

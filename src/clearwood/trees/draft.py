@@ -13,7 +13,7 @@ from clearwood.trees.nodes import LEAF, Nodes, runs
 from clearwood.trees.ranks import rank_columns
 from clearwood.trees.records import ROW, SPAN, TEST
 from clearwood.trees.tallying import tally
-from clearwood.trees.walking import descend, router_of
+from clearwood.trees.walking import stops_in
 
 
 class Draft:
@@ -37,7 +37,7 @@ class Draft:
         if len(self.top) == 1:
             spans["stop"] = len(self.rows)
             return spans
-        stops = descend(router_of(self.top, self.data.schema), self.data.whole, self.data.rows)
+        stops = stops_in(self.top, self.data)
         self.rows = self.rows.take(np.argsort(stops, kind="stable"))
         sizes = np.bincount(stops, minlength=len(self.top))[self.open_nodes]
         spans["stop"] = np.cumsum(sizes)

@@ -8,13 +8,14 @@ import numpy as np
 
 from clearwood.core.arrays import Array, Codes, Floats
 from clearwood.core.threads import spans
-from clearwood.model.base import Model, require, require_array
+from clearwood.model.base import Model, require
 from clearwood.model.changes import Regions
 from clearwood.model.condition import Condition, conjunction_text, merged
 from clearwood.model.explanation import Coded
 from clearwood.model.segments import Segment, sums_by
 from clearwood.table.table import Table
-from clearwood.trees.nodes import EVERY_BRANCH, SQUARED_ERROR, WEIGHT, Nodes
+from clearwood.trees.nodes import EVERY_BRANCH, SQUARED_ERROR, Nodes
+from clearwood.trees.outcomes import Outcomes
 from clearwood.trees.text import tree_text
 from clearwood.trees.walking import Router, blend, descend, router_of
 
@@ -61,21 +62,21 @@ class TreeModel(Model):
         return tuple(np.unique(self.nodes.column[~self.nodes.is_leaf]).tolist())
 
     @cached_property
+    def outcomes(self) -> Outcomes:
+        return Outcomes(self.target, self.nodes.totals, self.values)
+
+    @property
     def weights(self) -> Floats:
         """The training rows at each node."""
-        return self.nodes.totals.sum(axis=1) if self.classes else self.nodes.totals[:, WEIGHT].copy()
+        return self.outcomes.weights
 
-    @cached_property
+    @property
     def node_answers(self) -> Array:
-        return self.target.decide(self.values) if self.classes else self.values[:, 0].copy()
+        return self.outcomes.answers
 
-    @cached_property
+    @property
     def errors(self) -> Floats:
-        """At each node, the training rows that its answer gets wrong, or their root mean squared error."""
-        totals = self.nodes.totals
-        if self.classes:
-            return np.maximum(self.weights - totals[np.arange(len(totals)), self.node_answers], 0)
-        return np.sqrt(totals[:, SQUARED_ERROR] / np.where(self.weights > 0, self.weights, 1))
+        return self.outcomes.errors
 
     @cached_property
     def leaf_numbers(self) -> Codes:
@@ -186,15 +187,9 @@ class TreeModel(Model):
     def check(self) -> None:
         require(self.signature.target, "the tree has no target")
         self.nodes.check(self.schema, len(self.classes) or 3)
-        require_array("values", self.values, np.float64, len(self.nodes), len(self.classes) or 1)
+        self.outcomes.check(len(self.nodes))
         require(len(self.column_costs) in (0, len(self.schema)), "column_costs has the wrong length")
-        counts = self.nodes.totals if self.classes else self.nodes.totals[:, [WEIGHT, SQUARED_ERROR]]
-        require((counts >= 0).all() and self.weights[~self.nodes.is_leaf].all(), "a row count is impossible")
-        if self.classes:
-            require(
-                (self.values >= 0).all() and np.allclose(self.values.sum(axis=1), 1),
-                "probabilities do not sum to 1",
-            )
+        require(self.weights[~self.nodes.is_leaf].all(), "a test has no rows")
 
     @cached_property
     def _node_paths(self) -> dict[int, tuple[Condition, ...]]:

@@ -157,7 +157,7 @@ class Nodes:
         for branch in (self.gap_branch[tests], self.other_branch[tests]):
             require(((branch >= EVERY_BRANCH) & (branch < count)).all(), "a test names no branch")
         owner = np.repeat(np.arange(len(self)), self.n_routes)
-        n_levels = np.array([len(column.levels) for column in schema.columns], np.int64)
+        n_levels = schema.level_counts
         require(
             ((self.route_code >= 0) & (self.route_code < n_levels[self.column[owner]])).all(),
             "a route names no category",

@@ -26,7 +26,7 @@ class Ranks(NamedTuple):
 def rank_columns(table: Table) -> Ranks:
     columns = table.schema.columns
     codes = np.empty(table.shape, np.int32)
-    n_codes = np.array([len(column.levels) for column in columns], np.int64)
+    n_codes = table.schema.level_counts.copy()
     is_category = np.array([column.is_category for column in columns], bool)
 
     def rank_group(group: Indices) -> None:

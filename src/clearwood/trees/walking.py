@@ -8,6 +8,7 @@ from clearwood.core.arrays import Array, Codes, Floats, Indices, Whole
 from clearwood.core.kernel import inner, kernel
 from clearwood.core.prefetch import prefetch
 from clearwood.core.threads import parallel_map, spans
+from clearwood.table.dataset import Dataset
 from clearwood.table.schema import Schema
 from clearwood.table.table import Cells, Table
 from clearwood.trees.nodes import EVERY_BRANCH, Nodes
@@ -67,6 +68,11 @@ def descend(router: Router, table: Table, rows: Indices | None = None) -> Codes:
 
     parallel_map(descend_span, spans(len(stops), ROWS_PER_CALL))
     return stops
+
+
+def stops_in(nodes: Nodes, data: Dataset) -> Codes:
+    """The node where each of a dataset's rows stops."""
+    return descend(router_of(nodes, data.schema), data.whole, data.rows)
 
 
 def blend(router: Router, table: Table, rows: Indices, weights: Floats, values: Floats) -> Floats:

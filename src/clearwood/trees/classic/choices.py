@@ -19,7 +19,7 @@ from clearwood.trees.criteria import impurity
 from clearwood.trees.draft import readable_cuts
 from clearwood.trees.nodes import Nodes
 from clearwood.trees.records import CRITERIA, Record
-from clearwood.trees.walking import descend, router_of
+from clearwood.trees.walking import stops_in
 
 # A node lists this many columns, those of highest merit.
 MAX_COLUMNS = 50
@@ -61,7 +61,7 @@ class Choices:
     def replay(self, nodes: Nodes) -> None:
         """Search each test's node again, on the rows that reach it, so that losing columns get figures."""
         loop = Loop(self.data, self.method, every_gain=True)
-        stops = descend(router_of(nodes, self.data.schema), self.data.whole, self.data.rows)
+        stops = stops_in(nodes, self.data)
         order, spans = _rows_by_node(nodes, stops)
         rows, tests = loop.rows[order], np.flatnonzero(~nodes.is_leaf[:MAX_NODES])
         for depth in np.unique(nodes.depths[tests]).tolist():

@@ -1,7 +1,5 @@
 """Class weights as costs: a mistake on a class costs that class's weight."""
 
-import math
-import numbers
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -9,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from clearwood.core.errors import SettingError
-from clearwood.core.settings import setting
+from clearwood.core.settings import is_amount, setting
 from clearwood.model.learner import Classification
 from clearwood.table.dataset import Dataset
 from clearwood.trees.classic.options import parse_numbers
@@ -36,7 +34,7 @@ def weighted_costs(class_weight: Any, data: Dataset) -> tuple[tuple[float, ...],
     factors = np.ones(data.n_classes)
     if isinstance(class_weight, Mapping):
         for label, weight in class_weight.items():
-            if not isinstance(weight, numbers.Real) or not 0 <= float(weight) < math.inf:
+            if not is_amount(weight):
                 raise SettingError(f"The class_weight of {label!r} must be a finite number, 0 or more.")
             factors[data.target.class_index(label)] = weight
     elif isinstance(class_weight, str) and class_weight == "balanced":

@@ -9,7 +9,7 @@ from clearwood.table.dataset import Dataset
 from clearwood.table.schema import Target
 from clearwood.trees.nodes import MEAN, SQUARED_ERROR, WEIGHT, Nodes
 from clearwood.trees.tallying import tally
-from clearwood.trees.walking import descend, router_of
+from clearwood.trees.walking import stops_in
 
 # The Brier score's part of the loss. It lets a test pay that changes probabilities but no answer.
 BRIER_SHARE = 0.15
@@ -71,7 +71,7 @@ def steering_factors(data: Dataset) -> Floats | None:
 
 def totals_of(nodes: Nodes, data: Dataset) -> Floats:
     """The totals of other rows at each node."""
-    stops = descend(router_of(nodes, data.schema), data.whole, data.rows)
+    stops = stops_in(nodes, data)
     return tally(nodes.parent, stops, data.y, data.weights, data.n_classes)
 
 

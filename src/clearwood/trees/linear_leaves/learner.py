@@ -33,7 +33,7 @@ from clearwood.trees.linear_leaves.selection import select_terms
 from clearwood.trees.model import TreeModel
 from clearwood.trees.nodes import MEAN, Nodes
 from clearwood.trees.pruning import along_prices, critical_prices
-from clearwood.trees.walking import descend, router_of
+from clearwood.trees.walking import stops_in
 
 # A tree grown on the target finds steps, and one grown on what a straight line leaves finds bends.
 # One is grown with each of these shares of the line taken off, and the better is kept.
@@ -161,7 +161,7 @@ def _term_price(features: Features) -> float:
 
 def _gather(nodes: Nodes, data: Dataset, features: Features) -> tuple[list[Products], Floats]:
     """Each node's cross-products, and its lowest and highest target."""
-    stops = descend(router_of(nodes, data.schema), data.whole, data.rows)
+    stops = stops_in(nodes, data)
     leaves = np.flatnonzero(nodes.is_leaf)
     groups = np.split(stable_order(stops), np.cumsum(np.bincount(stops, minlength=len(nodes))[leaves])[:-1])
     products = dict(zip(leaves.tolist(), [features.products(data, rows) for rows in groups], strict=True))
