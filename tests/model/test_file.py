@@ -1,0 +1,146 @@
+"""A damaged model file gives our own error or a working model, and a failed save loses nothing."""
+
+import json
+import random
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+import clearwood
+from clearwood import ClearwoodError, ModelFileError
+from clearwood.model import file
+from clearwood.model.file import from_json, to_json
+
+SAVED = Path(__file__).parents[1] / "saved_models" / f"format_{file.FORMAT}"
+INPUTS = SAVED / "inputs.csv"
+ROUNDS = 150
+STRAYS = [None, True, "", "colour", [], {}, 0, 1, -1, -2, 7, 0.5, 2**31 - 1, -(2**31), 2**63, 1e308, -1e308]
+
+
+def places_in(part, path=()):
+    """Each container and key in a document, with the keys that lead there, numbers aside."""
+    keys = part if isinstance(part, dict) else range(len(part)) if isinstance(part, list) else ()
+    for key in keys:
+        own = (*path, key if isinstance(key, str) else 0)
+        yield own, part, key
+        yield from places_in(part[key], own)
+
+
+def damage(document, chance):
+    """Change one value. Every field is as likely as any other, however many cells it has."""
+    fields = {}
+    for path, holder, key in places_in(document["model"]):
+        fields.setdefault(path, []).append((holder, key))
+    path = chance.choice(list(fields))
+    holder, key = chance.choice(fields[path])
+    value, draw = holder[key], chance.random()
+    if isinstance(value, dict) and value.get("cells") and draw < 0.9:
+        value.update(reshaped(value, chance))
+    elif isinstance(value, list) and value and draw < 0.8:
+        holder[key] = chance.choice([value[1:], value[:-1], value * 2, value[::-1]])
+    elif type(value) in (int, float) and draw < 0.5:
+        holder[key] = chance.choice([value + 1, value - 1, -value, value * 1000])
+    elif draw < 0.9:
+        holder[key] = chance.choice(STRAYS)
+    else:
+        del holder[key]
+    return path
+
+
+def reshaped(array, chance):
+    """Another array that is whole in itself, so that only the model's own checks can refuse it."""
+    shape, cells = array["shape"], array["cells"]
+    step = len(cells) // shape[0]
+    return chance.choice(
+        [
+            {"shape": [shape[0] - 1, *shape[1:]], "cells": cells[step:]},
+            {"shape": [shape[0] + 1, *shape[1:]], "cells": cells + cells[:step]},
+            {"shape": [0, *shape[1:]], "cells": []},
+            {"shape": shape[::-1]},
+            {"shape": [*shape, 1]},
+            {"shape": [], "cells": cells[:1]},
+            {"dtype": "int64" if array["dtype"] != "int64" else "float64", "cells": [0] * len(cells)},
+            {"cells": [type(cells[0] or 0)(0)] * len(cells)},
+        ]
+    )
+
+
+def use(model, inputs):
+    """Whatever loads must print and save, and must answer or say why the rows do not suit it."""
+    assert to_json(model) and isinstance(str(model), str)
+    for action in (model.predict, model.explain):
+        with suppress(ClearwoodError):
+            assert len(action(inputs)) == len(inputs)
+    with suppress(ClearwoodError):
+        assert clearwood.export(model, "sql")
+
+
+@pytest.mark.parametrize("path", sorted(SAVED.glob("*.json")), ids=lambda path: path.stem)
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_damage_gives_our_own_error_or_a_working_model(path):
+    inputs, content, refused = clearwood.read(INPUTS), path.read_bytes(), 0
+    for seed in range(ROUNDS):
+        document = json.loads(content)
+        where = damage(document, random.Random(seed))
+        try:
+            use(from_json(json.dumps(document).encode(), "model"), inputs)
+        except ModelFileError:
+            refused += 1
+        except Exception as failure:
+            failure.add_note(f"Seed {seed} damaged {where}.")
+            raise
+    assert ROUNDS / 3 < refused < ROUNDS
+
+
+def test_a_file_cut_short_anywhere_is_refused():
+    content = (SAVED / "tree.json").read_bytes().rstrip()
+    for length in range(len(content)):
+        with pytest.raises(ModelFileError):
+            from_json(content[:length], "model")
+
+
+def nested_votes(depth):
+    document = json.loads((SAVED / "voting.json").read_bytes())
+    for _ in range(depth):
+        document["model"] = document["model"] | {"members": [document["model"]]}
+    return json.dumps(document).encode()
+
+
+WRONG_FILES = {
+    "newer": (b'{"clearwood_format": 1000, "all": "changed"}', "format 1000, newer .* Upgrade clearwood"),
+    "no such format": (b'{"clearwood_format": 0}', "damaged"),
+    "unknown kind": (
+        b'{"clearwood_format": 1, "written_by": "", "model": {"kind": "os:system"}}',
+        "no model of",
+    ),
+    "empty": (b"", "not a clearwood model"),
+    "table": (b"a,b\n1,2\n", "not a clearwood model"),
+    "other JSON": (b'[{"a": 1}]', "not a clearwood model"),
+    "pickle": (b"\x80\x04K\x01.", "not a clearwood model"),
+    "deep lists": (b'{"clearwood_format": 1, "model": ' + b"[" * 10**5 + b"]" * 10**5 + b"}", "damaged"),
+}
+
+
+@pytest.mark.parametrize("name", WRONG_FILES)
+def test_a_wrong_file_is_named_for_what_it_is(name, tmp_path):
+    content, words = WRONG_FILES[name]
+    (tmp_path / "wrong.json").write_bytes(content)
+    with pytest.raises(ModelFileError, match=rf"wrong\.json.*{words}"):
+        clearwood.load(tmp_path / "wrong.json")
+
+
+def test_models_nested_past_the_limit_are_refused():
+    with pytest.raises(ModelFileError, match="nested more than"):
+        from_json(nested_votes(file.MAX_NESTING + 1), "model")
+
+
+def test_a_file_past_the_size_limit_is_neither_read_nor_written(tmp_path, monkeypatch):
+    model, path = clearwood.load(SAVED / "tree.json"), tmp_path / "model.json"
+    path.write_text("old")
+    monkeypatch.setattr(file, "MAX_BYTES", 100)
+    with pytest.raises(ModelFileError, match="limit"):
+        clearwood.load(SAVED / "tree.json")
+    with pytest.raises(ModelFileError, match="limit"):
+        model.save(path)
+    assert [(left, left.read_text()) for left in tmp_path.iterdir()] == [(path, "old")]
