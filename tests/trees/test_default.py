@@ -29,8 +29,9 @@ def loans():
     return frame.drop(columns="outcome"), frame.outcome
 
 
-def test_a_fair_die_gives_one_leaf():
-    sizes = [TreeClassifier().fit(*die_rolls(seed)).model_.size for seed in range(100)]
+@pytest.mark.parametrize("n_rows", [120, 300])
+def test_a_fair_die_gives_one_leaf(n_rows):
+    sizes = [TreeClassifier().fit(*die_rolls(seed, n_rows)).model_.size for seed in range(100)]
     assert sizes.count(1) >= 95
 
 
@@ -64,6 +65,12 @@ def test_a_category_of_many_meaningless_levels_is_not_used(estimator, n_rows):
         1,
         0,
     ]
+
+
+def test_a_fair_die_gives_one_leaf_on_a_large_table():
+    tables = [die_rolls(seed, 8000) for seed in range(20)]
+    tables = [(X.assign(hour=np.arange(8000) % 5), y) for X, y in tables]
+    assert [TreeClassifier().fit(X, y).model_.size for X, y in tables].count(1) >= 19
 
 
 def test_copied_die_rolls_stay_small():

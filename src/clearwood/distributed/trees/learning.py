@@ -16,7 +16,7 @@ from clearwood.trees.classic.inputs import Method
 from clearwood.trees.default.aim import MAX_LEAVES, Aim, Candidate
 from clearwood.trees.default.objective import Objective
 from clearwood.trees.default.sizes import Prunings
-from clearwood.trees.default.validating import SMALLEST_LEAF, guarded
+from clearwood.trees.default.validating import LEAST_ROWS_SAVED, SMALLEST_LEAF, guarded, rows_saved
 from clearwood.trees.grower import Growth, best_first
 from clearwood.trees.learners import Tree
 from clearwood.trees.model import TreeModel
@@ -125,7 +125,10 @@ class _Judge:
         losses, judged = self._aim.losses(nodes), self._aim.objective.losses(nodes.totals, held)
         self.prunings = Prunings(_numbered(nodes), losses, judged, self._aim.max_leaves or MAX_LEAVES)
         weight = float(held[0].sum() if self._aim.objective.target.classes else held[0, WEIGHT])
-        return guarded(self.prunings.judged / weight, weight) if weight else np.zeros(1)
+        if not weight or len(nodes) == 1:
+            return np.zeros(1)
+        may_be_luck = rows_saved(nodes, held, self._aim).max() < LEAST_ROWS_SAVED
+        return guarded(self.prunings.judged / weight)[: 1 if may_be_luck else None]
 
 
 def _cut_back(learner: Tree, nodes: Nodes, digest: Dataset, method: Method) -> Nodes:

@@ -7,6 +7,9 @@ from clearwood.core.bitsets import Bits
 from clearwood.rules.lists.covering import Choice
 from clearwood.rules.lists.literals import Layout
 
+# The best of many tests saves a few nats by chance, so a list must save more than this.
+LUCK = 2.0
+
 
 def class_nats(totals: Floats) -> Floats:
     """What it takes to name each row's class, given these weights of the classes along the last axis."""
@@ -38,4 +41,8 @@ def prune(
     for place in reversed(range(len(tests))):
         ends = [[], kept, [place, *kept]]
         kept = ends[int(np.argmin([length(end, taken_before[place]) for end in ends]))]
-    return [tests[place] for place in kept], length(kept, taken_before[0])
+    shortest, bare = length(kept, taken_before[0]), length([], taken_before[0])
+    fits_every_row = shortest <= prices[kept].sum() + 1e-9
+    if bare - shortest < LUCK + n_classes / 2 and not fits_every_row:
+        return [], bare
+    return [tests[place] for place in kept], shortest

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from clearwood.core.arrays import Array, Codes, Floats, Indices
+from clearwood.core.arrays import Array, Codes, Flags, Floats, Indices
 from clearwood.core.kernel import kernel
 from clearwood.table.absent import absent_levels
 from clearwood.table.dataset import Dataset
@@ -22,12 +22,14 @@ class Distinct:
     """Rows with their repeats merged into weights, in an order that depends only on their cells.
 
     `units` is how many independent observations each row stands for. Rows share a `pattern`, a
-    number from 0 to 1, if they agree in everything but the target.
+    number from 0 to 1, if they agree in everything but the target. A row `is_rare` if chance
+    would seldom repeat it, so that its repeats count as copies.
     """
 
     data: Dataset
     units: Indices
     patterns: Floats
+    is_rare: Flags
 
     @property
     def copies(self) -> float:
@@ -40,13 +42,15 @@ def distinct_rows(data: Dataset) -> Distinct:
     patterns = np.empty(len(data), np.uint64)
     _hash_rows(_closed_up_codes(data), rows, patterns)
     if len(data) > MAX_SORTED_ROWS and len(np.unique(patterns[: 2 * MAX_SORTED_ROWS])) > MAX_SORTED_ROWS / 2:
-        return Distinct(data, np.maximum(data.weights.astype(np.int64), 1), patterns / 2.0**64)
+        units = np.maximum(data.weights.astype(np.int64), 1)
+        return Distinct(data, units, patterns / 2.0**64, np.zeros(len(data), bool))
     order = np.lexsort((data.y, patterns))
     patterns, y = patterns[order], data.y[order]
     firsts = np.flatnonzero(np.r_[True, (patterns[1:] != patterns[:-1]) | (y[1:] != y[:-1])])
     weights = np.add.reduceat(data.weights[order], firsts)
     merged = replace(data, rows=rows[order[firsts]], y=y[firsts], weights=weights, kept=None)
-    return Distinct(merged, _units(merged, patterns[firsts]), patterns[firsts] / 2.0**64)
+    units, is_rare = _units(merged, patterns[firsts])
+    return Distinct(merged, units, patterns[firsts] / 2.0**64, is_rare)
 
 
 def _closed_up_codes(data: Dataset) -> Codes:
@@ -58,17 +62,18 @@ def _closed_up_codes(data: Dataset) -> Codes:
     return codes
 
 
-def _units(data: Dataset, patterns: Array) -> Indices:
+def _units(data: Dataset, patterns: Array) -> tuple[Indices, Flags]:
     units = np.maximum(np.rint(data.weights), 1).astype(np.int64)
     if len(data) < FEWEST_DISTINCT or units.max() == 1:
-        return units
+        return units, np.zeros(len(data), bool)
     # Where equal inputs have different targets, chance would not give every count a common factor.
     if (patterns[1:] == patterns[:-1]).any():
         units //= np.gcd.reduce(units)
     expected = np.full(len(data), float(units.sum()))
     for codes in data.shared(rank_columns).codes[data.rows].T + 1:
         expected *= np.bincount(codes, units)[codes] / units.sum()
-    return np.where((expected < 1) & (units <= MOST_COPIES), 1, units)
+    is_rare = (expected < 1) & (units <= MOST_COPIES)
+    return np.where(is_rare, 1, units), is_rare
 
 
 @kernel

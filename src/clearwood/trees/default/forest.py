@@ -53,9 +53,9 @@ def consult_forest(
         max_features=min(max(round(n_columns * COLUMN_SHARE), round(n_columns**0.5)), MOST_COLUMNS),
     )
     in_bag = random.binomial(units, IN_BAG, (N_TREES, len(data)))
-    # Rows that agree but for the target come and go together, or each would argue against the other.
+    # Where repeats come and go as one, so must rows that differ only in the target, or just they would argue.
     firsts = distinct.patterns.searchsorted(distinct.patterns)
-    together = (units == 1) & (units[firsts] == 1)
+    together = distinct.is_rare & distinct.is_rare[firsts]
     in_bag[:, together] = in_bag[:, firsts[together]]
     in_bag[~in_bag.any(axis=1)] = units
 

@@ -25,6 +25,7 @@ class Objective:
     target: Target
     costs: Floats | None
     scale: float
+    brier_share: float = BRIER_SHARE
 
     @classmethod
     def of(cls, data: Dataset) -> "Objective":
@@ -45,7 +46,7 @@ class Objective:
         wrong = (
             answers[:, None] != np.arange(shares.shape[1]) if self.costs is None else self.costs.T[answers]
         )
-        return (1 - BRIER_SHARE) * wrong + BRIER_SHARE * brier
+        return (1 - self.brier_share) * wrong + self.brier_share * brier
 
     def losses(self, trained: Floats, seen: Floats) -> Floats:
         """Each node's loss as a leaf, summed over the rows that are tallied in `seen`."""

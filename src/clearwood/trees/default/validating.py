@@ -12,14 +12,16 @@ from clearwood.trees.default.climbing import climb
 from clearwood.trees.default.copies import Distinct
 from clearwood.trees.default.objective import totals_of
 from clearwood.trees.default.sizes import Prunings
-from clearwood.trees.nodes import Nodes
-from clearwood.trees.pruning import critical_prices
+from clearwood.trees.nodes import WEIGHT, Nodes
+from clearwood.trees.pruning import along_prices, critical_prices
 
 N_FOLDS = 5
 # No leaf is grown with less than this share of the rows, since no affordable tree would keep it.
 SMALLEST_LEAF = 1 / 20_000
 # Held-out estimates are sure enough to refuse any size that gives away more loss than this.
 MOST_GIVEN_AWAY = 0.014
+# Some pruning of the tree must save this many held-out rows' worth of squared error, or it may be luck.
+LEAST_ROWS_SAVED = 4
 # Up to so many cells: how many of the folds are tried, and how many rounds of climbing follow.
 EFFORT = ((300_000, 4, 6), (1_500_000, 2, 2), (np.inf, 1, 0))
 # Climbing costs the square of the depth, and gains least on large trees.
@@ -42,18 +44,21 @@ def validate(distinct: Distinct, aim: Aim, random: np.random.Generator) -> list[
         keeps_test[0] = True
         return nodes.pruned(keeps_test)[0]
 
-    def grow_without(fold: int) -> Prunings:
+    def grow_without(fold: int) -> tuple[Prunings, Floats]:
         if fold < 0:
-            return aim.prunings(trimmed(grow_steered(data, growth)))
+            return aim.prunings(trimmed(grow_steered(data, growth))), np.zeros(1)
         training = data.subset(np.flatnonzero(folds != fold))
         nodes = trimmed(grow_steered(training, replace(growth, exact=False)))
-        return aim.prunings(nodes, totals_of(nodes, data.subset(np.flatnonzero(folds == fold))))
+        held = totals_of(nodes, data.subset(np.flatnonzero(folds == fold)))
+        return aim.prunings(nodes, held), rows_saved(nodes, held, aim)
 
-    whole, *tried = parallel_map(grow_without, range(-1, n_tried))
+    (whole, *tried), saved = zip(*parallel_map(grow_without, range(-1, n_tried)), strict=True)
+    if np.max(sum(saved)) < LEAST_ROWS_SAVED * copies:
+        return []
     sizes = np.arange(len(whole.losses))
     held_weight = data.weights[folds < n_tried].sum()
     estimates = sum(each.judged[np.minimum(sizes, len(each.judged) - 1)] for each in tried) / held_weight
-    estimates = guarded(np.where(np.isfinite(whole.losses), estimates, np.inf), held_weight / copies)
+    estimates = guarded(np.where(np.isfinite(whole.losses), estimates, np.inf))
     candidates = [Candidate(whole, estimates)]
     pricing = aim.pricing(candidates)
     size = pricing.best_size(estimates)
@@ -70,11 +75,18 @@ def validate(distinct: Distinct, aim: Aim, random: np.random.Generator) -> list[
     return candidates
 
 
-def guarded(estimates: Floats, n_rows: float) -> Floats:
-    """Estimates from so many held-out rows, made safe to choose by.
+def rows_saved(nodes: Nodes, held: Floats, aim: Aim) -> Floats:
+    """For a spread of prunings, the held-out squared error that each saves over one leaf, in rows' worth.
 
-    One leaf gets the benefit of the doubt, and sizes far worse than the best get a steep surcharge.
+    On noise this falls steadily with size, whereas a count of mistakes wanders widely.
     """
-    estimates = estimates.copy()
-    estimates[0] -= 4 / n_rows
+    squared = replace(aim.objective, brier_share=1.0)
+    trained, judged = squared.losses(nodes.totals, nodes.totals), squared.losses(nodes.totals, held)
+    per_row = trained[0] / (nodes.totals[0].sum() if squared.target.classes else nodes.totals[0, WEIGHT])
+    prices = per_row * np.geomspace(1, 1e6, 30)
+    return (judged[0] - along_prices(nodes, critical_prices(nodes, trained), judged, prices)) / (per_row or 1)
+
+
+def guarded(estimates: Floats) -> Floats:
+    """Held-out estimates, with a steep surcharge on sizes that are far worse than the best."""
     return estimates + 2 * np.maximum(estimates - estimates.min() - MOST_GIVEN_AWAY, 0)
