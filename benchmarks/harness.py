@@ -7,7 +7,7 @@ from typing import Any
 THREADS = 2
 
 
-def seconds(job: Callable[[], Any], budget: float = 1.5, most: int = 7) -> float:
+def seconds(job: Callable[[], Any], budget: float = 1.0, most: int = 25) -> float:
     """The best warm time. A job that outlasts five budgets runs once, since warming adds little to it."""
     times: list[float] = []
     while len(times) < most and sum(times) < (5 * budget if len(times) < 2 else budget):
