@@ -17,10 +17,17 @@ def seconds(job: Callable[[], Any], budget: float = 1.0, most: int = 25) -> floa
     return min(times)
 
 
+def _settled_seconds(job: Callable[[], Any]) -> float:
+    time.sleep(0.3)  # the last contestant's threads may still be spinning
+    return seconds(job)
+
+
 def race(title: str, ours: Callable[[], Any], peers: dict[str, Callable[[], Any] | float]) -> None:
     """Print how many times as fast as each peer we are. A peer that times itself gives its seconds."""
     ours()  # compile
-    own = seconds(ours)
-    times = {name: peer if isinstance(peer, float) else seconds(peer) for name, peer in peers.items()}
+    own = _settled_seconds(ours)
+    times = {
+        name: peer if isinstance(peer, float) else _settled_seconds(peer) for name, peer in peers.items()
+    }
     ratios = ", ".join(f"{taken / own:.1f}x {name} ({taken:.3g} s)" for name, taken in times.items())
     print(f"{title}: {own:.3g} s; {ratios}", flush=True)

@@ -109,9 +109,8 @@ def plain_column(values: Any) -> Any:
         return plain_column(values.astype("category"))
     if isinstance(dtype, pandas.CategoricalDtype):
         mixed = dtype.categories.inferred_type not in ("string", "integer", "floating", "boolean", "empty")
-        return _dictionary_of(
-            values.array.rename_categories(str) if mixed else values.array
-        )  # such as `cut`'s bins
+        # Levels of other types, such as the bins of `pandas.cut`, become text.
+        return _dictionary_of(values.array.rename_categories(str) if mixed else values.array)
     return values
 
 
