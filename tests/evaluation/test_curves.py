@@ -22,7 +22,7 @@ def test_the_learning_curve_rises_to_the_evaluation():
 def test_a_setting_curve_equals_scikit_learns(noisy):
     X, y = noisy()
     folds, values = np.arange(200) % 4, [0.001, 1.0]
-    points = curve(LogisticRegression(), X, y, "C", values, folds=folds).points
+    points = curve(LogisticRegression(C=1.0), X, y, "C", values, folds=folds).points
     theirs = validation_curve(
         LogisticRegression(), X, y, param_name="C", param_range=values, cv=PredefinedSplit(folds)
     )

@@ -57,6 +57,10 @@ def open_frame(data: Any) -> Frame:
 
         arrow_table = pyarrow.table(data)
         return Frame(tuple(arrow_table.column_names), True, len(arrow_table), arrow_table.column)
+    if hasattr(data, "toarray"):  # before dicts, as one sparse form is a dict
+        raise DataError(
+            "Sparse matrices are not supported. Pass X.toarray(), or the columns before encoding."
+        )
     if isinstance(data, dict):
         return _open_dict(data)
     if isinstance(data, list) and data and isinstance(data[0], dict):
@@ -64,10 +68,6 @@ def open_frame(data: Any) -> Frame:
         return _open_dict({name: [row.get(name) for row in data] for name in names})
     if isinstance(data, str | os.PathLike):
         raise DataError(f"Expected a table, not a path. Read the file first: clearwood.read({str(data)!r}).")
-    if hasattr(data, "toarray"):
-        raise DataError(
-            "Sparse matrices are not supported. Pass X.toarray(), or the columns before encoding."
-        )
     return _open_array(np.array(data, object) if isinstance(data, list | tuple) else np.asarray(data))
 
 
