@@ -18,7 +18,9 @@ from clearwood.trees.sorting import POSITION, sort_keys
 @inner(inline=True)
 def lay_out(layout: Record, lowest: int, highest: int, n_rows: int) -> None:
     """Choose buckets for codes in this range. Bounds are tight enough with about 2√n of them."""
-    wanted = min(max(2 * int(np.sqrt(n_rows)), 12), 256)
+    root = int(np.sqrt(n_rows))
+    # Large nodes make do with half as many, to stay in the cache.
+    wanted = min(max(2 * root, 12), max(root, 256), MAX_BUCKETS * 5 // 8)
     span, shift = highest - lowest, 0
     if span >= min(max(2 * wanted, n_rows // 4), MAX_BUCKETS):
         while span >> shift >= wanted + wanted // 2:

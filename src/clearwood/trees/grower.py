@@ -15,7 +15,7 @@ from clearwood.trees.nodes import Nodes
 from clearwood.trees.records import CRITERIA, SEARCH, SPAN, TEST, Space, new_space
 from clearwood.trees.splitting import split_nodes
 
-CELLS_PER_CALL = 40_000_000
+CELLS_PER_CALL = 20_000_000
 TESTS_PER_CALL = 8192
 # Below this many cells, handing work to another thread costs more than it saves.
 CELLS_WORTH_SHARING = 30_000
