@@ -52,7 +52,7 @@ def _rule_for(data: Dataset, members: Flags) -> ClusterRule:
     grower = ClassificationTree(max_depth=MOST_TESTS, search="greedy", prune=None)
     tree = grower.fit(data.retargeted(MEMBERSHIP, members.astype(np.int32)))
     assert isinstance(tree, TreeModel)
-    path = merged(_path_to(_best_node(tree.nodes), tree.nodes, data.schema), data.schema)
+    path = merged(tree.nodes.path_to(_best_node(tree.nodes), data.schema), data.schema)
     rule = _measured(tuple(_as_met(condition, data) for condition in path), data, members)
     while rule.conditions:
         shorter = max(_without_one(rule, data, members), key=lambda other: other.fidelity)
@@ -65,14 +65,6 @@ def _rule_for(data: Dataset, members: Flags) -> ClusterRule:
 def _best_node(nodes: "Nodes") -> int:
     inside = nodes.totals[:, 1]
     return int((2 * inside / (inside[0] + nodes.totals.sum(axis=1)) - CONDITION_COST * nodes.depths).argmax())
-
-
-def _path_to(node: int, nodes: "Nodes", schema: Schema) -> list[Condition]:
-    path = []
-    while node:
-        path.append(nodes.condition(node, schema))
-        node = int(nodes.parent[node])
-    return path[::-1]
 
 
 def _as_met(condition: Condition, data: Dataset) -> Condition:

@@ -109,6 +109,14 @@ class Nodes:
             return Condition(column, above=cut, gaps=gaps, unseen=unseen)
         return Condition(column, values=(), gaps=gaps, unseen=unseen)
 
+    def path_to(self, node: int, schema: Schema) -> list[Condition]:
+        """The conditions that lead from the root to the node."""
+        path = []
+        while node:
+            path.append(self.condition(node, schema))
+            node = int(self.parent[node])
+        return path[::-1]
+
     def pruned(self, keeps_test: Flags, stand_in: Array | None = None) -> tuple["Nodes", Array]:
         """The tree with only the flagged tests whose ancestors are flagged too, and each node's old number.
 
@@ -187,6 +195,11 @@ class Nodes:
 
     def __getstate__(self) -> dict[str, Array]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
+
+
+def weights_in(totals: Floats, by_class: bool) -> Floats:
+    """The weight of the rows behind each row of `totals`."""
+    return totals.sum(axis=1) if by_class else totals[:, WEIGHT].copy()
 
 
 def runs(starts: Array, lengths: Array) -> Array:

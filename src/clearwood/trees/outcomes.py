@@ -8,7 +8,7 @@ import numpy as np
 from clearwood.core.arrays import Array, Floats
 from clearwood.model.base import require, require_array
 from clearwood.table.schema import Target
-from clearwood.trees.nodes import SQUARED_ERROR, WEIGHT
+from clearwood.trees.nodes import SQUARED_ERROR, WEIGHT, weights_in
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +21,7 @@ class Outcomes:
 
     @cached_property
     def weights(self) -> Floats:
-        return self.totals.sum(axis=1) if self.target.classes else self.totals[:, WEIGHT].copy()
+        return weights_in(self.totals, bool(self.target.classes))
 
     @cached_property
     def answers(self) -> Array:

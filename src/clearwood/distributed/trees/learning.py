@@ -20,7 +20,7 @@ from clearwood.trees.default.validating import LEAST_ROWS_SAVED, SMALLEST_LEAF, 
 from clearwood.trees.grower import Growth, best_first
 from clearwood.trees.learners import Tree
 from clearwood.trees.model import TreeModel
-from clearwood.trees.nodes import WEIGHT, Nodes
+from clearwood.trees.nodes import Nodes, weights_in
 
 # Rows held out to choose the size: a fifth of a small table, and no more than it takes of a large one.
 HELD_SHARE, HELD_ROWS = 0.2, 200_000
@@ -124,7 +124,7 @@ class _Judge:
         nodes, held = self._grower.nodes, self._grower.held
         losses, judged = self._aim.losses(nodes), self._aim.objective.losses(nodes.totals, held)
         self.prunings = Prunings(_numbered(nodes), losses, judged, self._aim.max_leaves or MAX_LEAVES)
-        weight = float(held[0].sum() if self._aim.objective.target.classes else held[0, WEIGHT])
+        weight = float(weights_in(held[:1], bool(self._aim.objective.target.classes))[0])
         if not weight or len(nodes) == 1:
             return np.zeros(1)
         may_be_luck = rows_saved(nodes, held, self._aim).max() < LEAST_ROWS_SAVED

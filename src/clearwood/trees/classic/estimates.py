@@ -8,12 +8,12 @@ from clearwood.core.arrays import Floats
 from clearwood.core.kernel import inner, kernel
 from clearwood.trees.classic.records import EPSILON
 from clearwood.trees.criteria import impurity
-from clearwood.trees.nodes import MEAN, SQUARED_ERROR, WEIGHT, Nodes
+from clearwood.trees.nodes import MEAN, SQUARED_ERROR, WEIGHT, Nodes, weights_in
 from clearwood.trees.records import CRITERIA
 
 
 def weights_of(nodes: Nodes, by_class: bool) -> Floats:
-    return nodes.totals.sum(axis=1) if by_class else nodes.totals[:, WEIGHT]
+    return weights_in(nodes.totals, by_class)
 
 
 def training_errors(nodes: Nodes, by_class: bool) -> Floats:

@@ -16,11 +16,8 @@ MAX_NODES = 1000
 
 def path_text(nodes: Nodes, node: int, data: Dataset) -> str:
     """The rows that a node has, in words."""
-    steps = []
-    while node:
-        steps.append(nodes.condition(node, data.schema))
-        node = int(nodes.parent[node])
-    words = (c.text(data.schema, unknowns=False) for c in merged(reversed(steps), data.schema))
+    steps = nodes.path_to(node, data.schema)
+    words = (c.text(data.schema, unknowns=False) for c in merged(steps, data.schema))
     return " and ".join(words) or "all rows"
 
 

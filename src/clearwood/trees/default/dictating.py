@@ -13,7 +13,7 @@ from clearwood.table.dataset import Dataset
 from clearwood.table.schema import EPOCH, Column
 from clearwood.trees.default.objective import recounted
 from clearwood.trees.grower import Growth, grow
-from clearwood.trees.nodes import LEAF, Nodes
+from clearwood.trees.nodes import LEAF, Nodes, weights_in
 
 _COMPARISON = re.compile(r"\s*(<=|>=|<|>|==|=|in\b|is\b)\s*(.+)")
 
@@ -36,7 +36,7 @@ def dictated_test(text: str, data: Dataset, growth: Growth) -> Nodes:
         stump = _given_test(index, comparison[1], comparison[2].strip(), data)
     else:
         stump = _best_test(index, data, growth)
-    sides = stump.totals[1:].sum(axis=1) if data.n_classes else stump.totals[1:, 0]
+    sides = weights_in(stump.totals[1:], data.n_classes > 0)
     if len(stump) == 1 or not sides.all() or sides.min() < growth.min_leaf:
         raise SettingError(f"first_test {text!r} leaves too few rows on one side. Choose another test.")
     return stump

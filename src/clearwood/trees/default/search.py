@@ -65,14 +65,16 @@ class Search:
             self.exact_fit = plain
         candidates = distil(distinct, plain, aim, random)
         if not candidates and self.exact_fit is not None and _is_shorter_than_its_labels(plain, distinct):
-            prunings = aim.prunings(plain)
-            return [Candidate(prunings, prunings.losses / distinct.data.weights.sum())]
+            return [self._at_face_value(plain)]
         return candidates
 
     def _smallest(self) -> Candidate:
-        data = self.distinct.data
-        prunings = self.aim.prunings(grow(data, replace(self.aim.growth, max_depth=0)))
-        return Candidate(prunings, prunings.losses / data.weights.sum())
+        return self._at_face_value(grow(self.distinct.data, replace(self.aim.growth, max_depth=0)))
+
+    def _at_face_value(self, nodes: Nodes) -> Candidate:
+        """A candidate that is expected to do on new rows as it does on its own."""
+        prunings = self.aim.prunings(nodes)
+        return Candidate(prunings, prunings.losses / self.distinct.data.weights.sum())
 
     def _settled(self, candidate: Candidate, size: int) -> Nodes:
         """The tree with its cuts, lists and counts taken from the real rows alone."""

@@ -12,7 +12,7 @@ from clearwood.trees.default.climbing import climb
 from clearwood.trees.default.copies import Distinct
 from clearwood.trees.default.objective import totals_of
 from clearwood.trees.default.sizes import Prunings
-from clearwood.trees.nodes import WEIGHT, Nodes
+from clearwood.trees.nodes import Nodes, weights_in
 from clearwood.trees.pruning import along_prices, critical_prices
 
 N_FOLDS = 5
@@ -82,7 +82,7 @@ def rows_saved(nodes: Nodes, held: Floats, aim: Aim) -> Floats:
     """
     squared = replace(aim.objective, brier_share=1.0)
     trained, judged = squared.losses(nodes.totals, nodes.totals), squared.losses(nodes.totals, held)
-    per_row = trained[0] / (nodes.totals[0].sum() if squared.target.classes else nodes.totals[0, WEIGHT])
+    per_row = trained[0] / weights_in(nodes.totals[:1], bool(squared.target.classes))[0]
     prices = per_row * np.geomspace(1, 1e6, 30)
     return (judged[0] - along_prices(nodes, critical_prices(nodes, trained), judged, prices)) / (per_row or 1)
 
